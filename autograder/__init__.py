@@ -7,10 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from autograder.checks.compare import assert_close
     from autograder.course.layout import Course
     from autograder.errors import AutograderError
-    from autograder.judge.compare import assert_close
-    from autograder.judge.pool import Judges
+    from autograder.grading.pool import Judges
     from autograder.result import Result
     from autograder.selfcheck.cells import check, check_saved
 
@@ -20,9 +20,9 @@ __all__ = ["AutograderError", "Course", "Judges", "Result", "assert_close", "che
 _HOMES = {
     "AutograderError": "errors",
     "Course": "course.layout",
-    "Judges": "judge.pool",
+    "Judges": "grading.pool",
     "Result": "result",
-    "assert_close": "judge.compare",
+    "assert_close": "checks.compare",
     "check": "selfcheck.cells",
     "check_saved": "selfcheck.cells",
 }

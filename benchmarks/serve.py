@@ -27,9 +27,12 @@ from web.driver import Person, Server  # noqa: E402
 from web.lms import INSTRUCTOR, Lms, until  # noqa: E402
 
 from autograder.course.layout import Course  # noqa: E402
-from autograder.gradebook import attempts, grades  # noqa: E402
+from autograder.files.submission import Submission  # noqa: E402
+from autograder.gradebook import (  # noqa: E402
+    attempts,
+    grades,
+)
 from autograder.gradebook.database import Gradebook  # noqa: E402
-from autograder.submissions.model import Submission  # noqa: E402
 
 NAME = "regularization"
 RUSH_SECONDS = 10

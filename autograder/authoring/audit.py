@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
-from autograder.authoring.mutants import mutants_of
 from autograder.course.config import read_yaml
 from autograder.course.layout import Assignment
 from autograder.course.outline import reference_source
 from autograder.course.stubs import stub_source
 from autograder.course.variants import read_variant
+from autograder.diagnosis.mutants import mutants_of
 from autograder.errors import AutograderError
-from autograder.judge.pool import Judges
+from autograder.grading.pool import Judges
 from autograder.result import Result
 
 

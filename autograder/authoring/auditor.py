@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from autograder.checks.spec import Exam
 from autograder.errors import AutograderError
-from autograder.judge.exam import Exam
-from autograder.judge.grader import Grader, open_grader
-from autograder.judge.host import Host
+from autograder.grading.grader import Grader, open_grader
+from autograder.remote.student_process import Host
 from autograder.result import Result
-from autograder.sandbox.process import Sandbox
+from autograder.sandbox.client import Sandbox
 
 
 class Auditor:

@@ -11,18 +11,18 @@ from pathlib import Path
 
 from autograder import __version__
 from autograder.course.layout import files_under
-from autograder.submissions.model import Files
+from autograder.files.submission import Files
 
 _NAME = "seeded_autograder_checker"
-_PARTS = r"(__init__|__main__|errors|result|text|cli/__init__|cli/check)\.py$"
-_PARTS += r"|(course|judge|reports|sandbox|selfcheck|submissions)/"
+_PARTS = r"(__init__|__main__|errors|result|cli/__init__|cli/check)\.py$"
+_PARTS += r"|(checks|course|diagnosis|files|grading|loading|remote|reports|sandbox|selfcheck)/"
 _NEEDS = "charset-normalizer click jinja2 matplotlib msgspec numpy psutil pytest pyyaml rich scipy"
 _ENTRY_POINTS = """\
 [console_scripts]
 autograder = autograder.cli:main
 
 [pytest11]
-autograder = autograder.judge.plugin
+autograder = autograder.checks.pytest_plugin
 """
 
 

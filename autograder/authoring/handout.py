@@ -11,10 +11,10 @@ from autograder.authoring.pages import generated_files
 from autograder.authoring.recording import prove, record
 from autograder.course.layout import Assignment, files_under
 from autograder.errors import AutograderError
-from autograder.selfcheck.kit import FILE, FOLDER
+from autograder.files.submission import Files
+from autograder.files.text import decode
+from autograder.selfcheck.handout_data import FILE, FOLDER
 from autograder.selfcheck.work import code_of, imported_by
-from autograder.submissions.model import Files
-from autograder.text import decode
 
 
 def build_handout(assignment: Assignment, out: Path) -> Path:

@@ -17,8 +17,8 @@ from autograder.course.layout import Assignment, Course, files_under
 from autograder.course.outline import Function, reference_source, solution_regions
 from autograder.course.stubs import span, stub_source
 from autograder.errors import AutograderError
-from autograder.submissions.model import Files
-from autograder.text import decode
+from autograder.files.submission import Files
+from autograder.files.text import decode
 
 _TELLING = 8  # names, numbers and operators: anyone might write a shorter run of them
 _WHOLE = 25  # for a function's body to be known without its name

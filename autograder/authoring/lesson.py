@@ -10,7 +10,7 @@ from autograder.course.layout import Assignment
 from autograder.course.outline import defined_names, solution_regions
 from autograder.course.stubs import span, stub_source
 from autograder.errors import AutograderError, unknown
-from autograder.text import decode
+from autograder.files.text import decode
 
 _PART = re.compile(
     r"^(?P<fence>```+|~~~+) *(?P<language>\w*).*\n(?P<code>(?s:.*?))^(?P=fence)[ \t]*$"

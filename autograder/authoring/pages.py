@@ -7,8 +7,8 @@ from autograder.authoring.lesson import Cell, lesson_cells
 from autograder.course.layout import Assignment
 from autograder.course.stubs import stub_source
 from autograder.errors import AutograderError
-from autograder.reports.outline import number
-from autograder.selfcheck.kit import INSTALL
+from autograder.reports.feedback_plan import number
+from autograder.selfcheck.handout_data import INSTALL
 from autograder.selfcheck.run import HIDDEN
 
 _MARK = "<!-- Made by `autograder build` from the solution and its lesson.md. Edit those. -->"

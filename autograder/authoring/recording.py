@@ -4,15 +4,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from autograder.checks.spec import exam_of, suite_files
 from autograder.course.layout import Assignment
 from autograder.course.stubs import stub_source
 from autograder.course.variants import read_variant
 from autograder.errors import AutograderError
-from autograder.judge.exam import exam_of, suite_files
-from autograder.judge.pool import Judges
-from autograder.selfcheck.kit import Kit, checksum, read_kit
+from autograder.grading.pool import Judges
+from autograder.selfcheck.handout_data import Kit, checksum, read_kit
 
-_ENGINES = "autograder.authoring.engines"
+_ENGINES = "autograder.authoring.recorder"
 
 
 def record(assignment: Assignment) -> Kit:

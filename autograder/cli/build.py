@@ -29,8 +29,8 @@ def build(name: str | None, out: Path | None, target: str, check: bool, course_d
     """Make the stub, the notebook and the handout. By default, for every assignment."""
     from autograder.authoring.handout import build_handout, public_files
     from autograder.authoring.pages import refresh, stale_files
+    from autograder.checks.spec import suite_files
     from autograder.course.layout import Course
-    from autograder.judge.exam import suite_files
 
     if check and (out or target != "student"):
         raise click.UsageError("--check takes neither --out nor --for.")
@@ -40,7 +40,7 @@ def build(name: str | None, out: Path | None, target: str, check: bool, course_d
     native = [a for a in course.assignments if not a.config.imported_from]
     for assignment in [course.assignment(name)] if name else native:
         if out and target != "student":
-            from autograder.interop import bundles
+            from autograder.interop.exporting import bundles
 
             click.echo(f"Wrote {bundles.build(target, assignment, out)}")
             continue

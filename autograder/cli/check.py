@@ -13,7 +13,7 @@ from autograder.cli import cli, course_option
 from autograder.errors import AutograderError
 
 if TYPE_CHECKING:
-    from autograder.selfcheck.kit import Kit
+    from autograder.selfcheck.handout_data import Kit
 
 
 @cli.command()
@@ -32,9 +32,9 @@ def check(
     """
     import msgspec
 
+    from autograder.files.folder import read_files
     from autograder.selfcheck.run import self_check
     from autograder.selfcheck.work import whole_folder, with_helpers
-    from autograder.submissions.folder import read_files
 
     kit = _kit(course_dir, file)
     handout, outline = Path(kit.exam.root), kit.exam.outline
@@ -66,7 +66,7 @@ def check(
 
 
 def _kit(folder: Path, file: Path | None) -> "Kit":
-    from autograder.selfcheck.kit import find_handout, read_kit
+    from autograder.selfcheck.handout_data import find_handout, read_kit
 
     if handout := find_handout(folder, file or folder):
         return read_kit(handout)

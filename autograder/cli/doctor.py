@@ -10,7 +10,7 @@ from autograder.cli import cli, course_option
 @course_option
 def doctor(course_dir: Path) -> None:
     """Try the sandbox's promises on this machine."""
-    from autograder.judge.doctor import examine
+    from autograder.doctor.promises import examine
 
     broken = 0
     for promise, held in examine():

@@ -8,7 +8,7 @@ import click
 from autograder.cli import cli, course_option
 
 if TYPE_CHECKING:
-    from autograder.lms.finals import Outcome
+    from autograder.lms.match_students import Outcome
 
 _LMS = ("canvas", "moodle", "blackboard", "brightspace")
 
@@ -46,17 +46,17 @@ def export(
         raise click.UsageError(f"--to {target} takes neither --roster nor --column.")
     assignment = Course(course_dir).assignment(name)
     if roster:
-        from autograder.lms import export
+        from autograder.lms import grade_file
 
-        report(export.export(assignment, target, roster, out, column))
+        report(grade_file.export(assignment, target, roster, out, column))
     else:
-        from autograder.interop.write_back import to_nbgrader, to_otter
+        from autograder.interop.exporting.write_back import to_nbgrader, to_otter
 
         report((to_nbgrader if target == "nbgrader" else to_otter)(assignment, out))
 
 
 def report(outcome: "Outcome") -> None:
-    from autograder.reports.outline import visible
+    from autograder.reports.feedback_plan import visible
 
     for reason, students in outcome.untouched.items():
         click.echo(visible("\n  ".join([f"Left untouched ({reason}):", *students]) + "\n"))

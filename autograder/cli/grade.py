@@ -128,10 +128,10 @@ def regrade(
         judges = _on_demand(stack, assignment, **how)
         judges(len(students) or sys.maxsize)
 
-        from autograder.gradebook import batch, database, grades, identity
+        from autograder.gradebook import batch, database, grades, student_ids
 
         with database.Gradebook(assignment.course) as book:
-            chosen = set(map(identity.identifier(book, assignment), students))
+            chosen = set(map(student_ids.identifier(book, assignment), students))
             everyone = grades.everyone(book, assignment)
             if not everyone:
                 raise AutograderError(f"The gradebook has nothing for {name}. Run `grade` first.")
@@ -163,11 +163,11 @@ def _on_demand(
     def judges(count: int) -> Any:
         nonlocal running
         if cluster:
-            from autograder.judge.cluster import ClusterJudges
+            from autograder.grading.cluster import ClusterJudges
 
             running = running or stack.enter_context(ClusterJudges(assignment, cluster))
             return running
-        from autograder.judge.pool import Judges, processors
+        from autograder.grading.pool import Judges, processors
 
         wanted = jobs or min(processors(), math.ceil(count / _PER_JUDGE) or 1)
         if not running or (running.jobs < wanted and count > _WORTH_A_RESTART * running.jobs):
@@ -191,7 +191,7 @@ def _report(run: "Run", *warnings: list[str]) -> str:
     """Print the summary and who moved. Returns the part that a rerun repeats."""
     from rich.console import Console
 
-    from autograder.reports.outline import visible
+    from autograder.reports.feedback_plan import visible
     from autograder.reports.terminal import print_summary
 
     console = Console(record=True, highlight=False)

@@ -36,7 +36,7 @@ def _open(course_dir: Path, name: str) -> Iterator[tuple["Gradebook", "Assignmen
 
 
 def _echo(text: str) -> None:
-    from autograder.reports.outline import visible
+    from autograder.reports.feedback_plan import visible
 
     click.echo(visible(text))
 
@@ -47,12 +47,12 @@ def _echo(text: str) -> None:
 @course_option
 def results(name: str, moved: bool, course_dir: Path) -> None:
     """List every student's grade."""
-    from autograder.gradebook import grades, listing, moves
+    from autograder.gradebook import grades, listing, regrade_changes
 
     with _open(course_dir, name) as (book, assignment):
         everyone = grades.read(book, assignment)
         if moved:
-            found = (moves.describe(book, assignment, grade) for grade in everyone)
+            found = (regrade_changes.describe(book, assignment, grade) for grade in everyone)
             _echo("\n".join(filter(None, found)) or "Nobody moved.")
         else:
             _echo("\n".join(listing.table(assignment, everyone)))
@@ -71,11 +71,11 @@ def results(name: str, moved: bool, course_dir: Path) -> None:
 @course_option
 def show(name: str, student: str, attempt: int | None, files: Path, course_dir: Path) -> None:
     """Show one student's result, hidden details included, and their history."""
-    from autograder.gradebook import attempts, grades, identity, listing
+    from autograder.gradebook import attempts, grades, listing, student_ids
     from autograder.reports.terminal import print_result
 
     with _open(course_dir, name) as (book, assignment):
-        student = identity.identifier(book, assignment)(student)
+        student = student_ids.identifier(book, assignment)(student)
         grade = grades.read_one(book, assignment, student)
         chosen = grade.numbered(attempt)
         if attempt and chosen and chosen.result:
@@ -161,7 +161,7 @@ def discard(name: str, path: Path, roster: Path | None, course_dir: Path) -> Non
 
 
 def _record(kind: "Kind", course_dir: Path, name: str, sheet: Path | None, **typed: str) -> None:
-    from autograder.gradebook import grades, identity, listing, marks, sheets
+    from autograder.gradebook import grades, listing, sheets, staff_decisions, student_ids
 
     complete = typed["student"] and (typed.get("score") or typed.get("until"))
     if any(typed.values()) if sheet else not complete:
@@ -170,13 +170,13 @@ def _record(kind: "Kind", course_dir: Path, name: str, sheet: Path | None, **typ
         if sheet:
             made = sheets.read(book, assignment, kind, sheet)
         else:
-            made = [sheets.entry(kind, typed, identity.identifier(book, assignment))]
+            made = [sheets.entry(kind, typed, student_ids.identifier(book, assignment))]
         theirs: dict[str, list] = {}
         for each in made:
             theirs.setdefault(each.student, []).append(each)
         before = grades.read(book, assignment, theirs)
         undone = [line for old in before for line in listing.replaced(old, theirs[old.student])]
-        changed = marks.add(book, assignment, made, marks.login())
+        changed = staff_decisions.add(book, assignment, made, staff_decisions.login())
         if made:
             table = listing.table(assignment, grades.read(book, assignment, theirs))
             _echo("\n".join([*table, *undone]))

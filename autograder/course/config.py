@@ -12,7 +12,7 @@ from msgspec import inspect as types
 
 from autograder.course.policy import Policy, zone
 from autograder.errors import AutograderError, unknown
-from autograder.text import ENCODINGS, decode
+from autograder.files.text import ENCODINGS, decode
 
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 Count = Annotated[int, Meta(gt=0, le=1_000_000)]

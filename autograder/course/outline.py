@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
-from autograder.text import decode
+from autograder.files.text import decode
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef

@@ -7,7 +7,7 @@ from pathlib import Path
 from autograder.course.layout import Assignment
 from autograder.course.outline import reference_source
 from autograder.errors import AutograderError
-from autograder.text import decode
+from autograder.files.text import decode
 
 
 def read_variant(assignment: Assignment, path: Path) -> tuple[str, str]:

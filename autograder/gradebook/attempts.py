@@ -13,12 +13,12 @@ import sqlalchemy as sql
 
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
+from autograder.files.submission import Files, Submission
 from autograder.gradebook import schema
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Attempt, last, pack
 from autograder.gradebook.schema import attempts, members, results, students
 from autograder.result import Result
-from autograder.submissions.model import Files, Submission
 
 T = TypeVar("T")
 

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.course.layout import Assignment
-from autograder.gradebook import attempts, grades, identity, moves
+from autograder.files.submission import Submission
+from autograder.gradebook import attempts, grades, regrade_changes, student_ids
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Attempt, Grade
-from autograder.reports.classwide import ClassReport
-from autograder.reports.files import Reports
+from autograder.reports.class_report import ClassReport
+from autograder.reports.output_folder import Reports
 from autograder.result import Result
-from autograder.submissions.model import Submission
 
 if TYPE_CHECKING:
-    from autograder.judge.pool import Judges
+    from autograder.grading.pool import Judges
 
 _SAVE_EVERY = 200  # results, or
 _SAVE_SECONDS = 0.5  # whichever comes first: all that a kill can cost
@@ -56,7 +56,7 @@ class Batch:
     def take_in(self, submissions: list[Submission], others: dict[str, str]) -> Intake:
         """Store a download. `others` names group members, and those on the roster who sent none."""
         book, assignment, policy = self.book, self.assignment, self.assignment.config
-        identity.reconcile(book, assignment, submissions)
+        student_ids.reconcile(book, assignment, submissions)
         digests = attempts.add(book, assignment, submissions)
         attempts.enrol(book, assignment, others)
         here = {student for s in submissions for student in (s.student, *s.members)}
@@ -86,7 +86,7 @@ class Batch:
                     reports.add(grade.result, grade.name, grade.remarks, _facts(grade))
                 else:
                     summary.add(grade.result, grade.name, "")
-                if move := moves.describe(self.book, self.assignment, grade, again):
+                if move := regrade_changes.describe(self.book, self.assignment, grade, again):
                     run.moves.append(move)
         return run
 

@@ -12,7 +12,10 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from autograder.course.layout import Assignment, Course
 from autograder.errors import AutograderError
-from autograder.gradebook import schema, web_tables  # noqa: F401 (adds its tables to the schema)
+from autograder.gradebook import (
+    schema,
+    web_tables,  # noqa: F401 (adds its tables to the schema)
+)
 from autograder.gradebook.location import VARIABLE, locate
 
 MIGRATIONS = Path(__file__).with_name("migrations")

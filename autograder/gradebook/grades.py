@@ -10,7 +10,7 @@ from autograder.course.layout import Assignment
 from autograder.gradebook import attempts, schema
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Attempt, Grade, Mark, last
-from autograder.reports.outline import number
+from autograder.reports.feedback_plan import number
 from autograder.result import Question, total
 
 _STUDENTS_AT_ONCE = 100

@@ -7,11 +7,11 @@ from rich.cells import cell_len
 
 from autograder.course.layout import Assignment
 from autograder.course.policy import zone
-from autograder.gradebook import attempts, moves
+from autograder.gradebook import attempts, regrade_changes
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.grades import spell
 from autograder.gradebook.model import Grade, Mark
-from autograder.reports.outline import number
+from autograder.reports.feedback_plan import number
 from autograder.result import Result
 
 
@@ -76,7 +76,7 @@ def history(book: Gradebook, assignment: Assignment, grade: Grade) -> Iterator[s
             unconfined = ", no sandbox" if result.isolation == "none" else ""
             yield f"  {when(graded_at)}  tests {version}{unconfined}: {score}"
             if before:
-                yield from (f"    {line}" for line in moves.differences(before, result))
+                yield from (f"    {line}" for line in regrade_changes.differences(before, result))
             before = result
     for mark in grade.marks:
         made = when(datetime.fromtimestamp(mark.made_at, UTC))

@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from autograder.errors import AutograderError
+from autograder.files.submission import Submission
 from autograder.result import Result
-from autograder.submissions.model import Submission
 
 Kind = Literal["mark", "override", "extension"]
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
-from autograder.gradebook import grades, identity, marks
+from autograder.files.tables import Table, fold, read_table, safe_cell
+from autograder.gradebook import grades, staff_decisions, student_ids
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Kind, Mark
-from autograder.reports.outline import number, visible
-from autograder.tables import Table, fold, read_table, safe_cell
+from autograder.reports.feedback_plan import number, visible
 
 WITHDRAW = "none"
 _MAX_ANSWER = 30_000  # characters; a spreadsheet's cell holds 32,767
@@ -55,7 +55,7 @@ def read(book: Gradebook, assignment: Assignment, kind: Kind, path: Path) -> lis
     """Every filled-in row, or an error that names the rows at fault."""
     headings = [heading for names in _HEADINGS.values() for heading in names]
     table = read_table(path, [*headings, *assignment.questions], assignment.course.config.encodings)
-    identify = identity.identifier(book, assignment)
+    identify = student_ids.identifier(book, assignment)
     found: dict[tuple[str, str], tuple[int, Mark]] = {}
     problems = []
     for row, cells in _entries(assignment, kind, table):
@@ -66,7 +66,7 @@ def read(book: Gradebook, assignment: Assignment, kind: Kind, path: Path) -> lis
                 continue
             cells["student"] = re.sub(r"^'(?=[-=+@])", "", cells["student"])  # undo safe_cell
             mark = entry(kind, cells, identify)
-            marks.check(assignment, mark)
+            staff_decisions.check(assignment, mark)
             first, other = found.setdefault((mark.student, mark.question), (row, mark))
             if other != mark:
                 raise AutograderError(f"row {first} says otherwise about {mark.student}")
@@ -83,7 +83,7 @@ def read(book: Gradebook, assignment: Assignment, kind: Kind, path: Path) -> lis
 def _entries(assignment: Assignment, kind: Kind, table: Table) -> Iterator[tuple[int, dict]]:
     """Each row's cells by meaning. A sheet with a column per question gives an entry for each."""
     columns = {key: table.column(*names) for key, names in _HEADINGS.items()}
-    names = marks.written(assignment) if kind == "mark" else list(assignment.questions)
+    names = staff_decisions.written(assignment) if kind == "mark" else list(assignment.questions)
     spelled = {fold(name): name for name in assignment.questions}
     wide = {}
     if kind != "extension" and columns["question"] is None:
@@ -122,7 +122,7 @@ def entry(kind: Kind, typed: dict[str, str], identify: Callable[[str], str]) -> 
             mark.until = re.sub(r"[ T]00:00:00$", "", typed["until"])
         return mark
     mark.question, score = typed["question"], typed["score"]
-    mark.score = None if score.lower() == WITHDRAW else marks.parse_score(score)
+    mark.score = None if score.lower() == WITHDRAW else staff_decisions.parse_score(score)
     if attempt := typed.get("attempt"):
         if not (whole := re.fullmatch(r"(\d{1,9})([.,]0*)?", attempt)):
             raise AutograderError(f"expected the attempt's number, not {attempt!r}")

@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 
 from autograder.course.layout import Assignment
+from autograder.files.submission import Submission
 from autograder.gradebook.location import locate
-from autograder.submissions.model import Submission
 
 NAME = ".graded.json"
 _PACKAGE = Path(__file__).parents[1]

@@ -12,18 +12,18 @@ from msgspec import Struct
 
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
+from autograder.files.archive import MAX_BYTES, Node
+from autograder.files.folder import MAX_DATA_BYTES, may_hold_code
 from autograder.gradebook import grades
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Grade
 from autograder.lms.canvas_api import PAUSES, Canvas, Refused, Uncertain
-from autograder.lms.finals import Final, Outcome, finals, scaled, scaling
-from autograder.lms.layouts import PULLED, Pulled, restore_names
+from autograder.lms.download_formats import PULLED, Pulled, restore_names
+from autograder.lms.match_students import Final, Outcome, finals, scaled, scaling
 from autograder.lms.roster import Person
 from autograder.reports.feedback import feedback_page
-from autograder.reports.outline import number
+from autograder.reports.feedback_plan import number
 from autograder.result import for_student
-from autograder.submissions.archive import MAX_BYTES, Node
-from autograder.submissions.folder import MAX_DATA_BYTES, may_hold_code
 
 _MARKER = "Autograder feedback"
 

@@ -11,7 +11,7 @@ from urllib.parse import urljoin, urlsplit
 import msgspec
 
 from autograder.errors import AutograderError
-from autograder.submissions.archive import MAX_BYTES
+from autograder.files.archive import MAX_BYTES
 
 try:
     import requests

@@ -12,11 +12,8 @@ from pathlib import Path
 from autograder.course.layout import Assignment
 from autograder.course.policy import zone
 from autograder.errors import AutograderError
-from autograder.lms.layouts import Draft, Layout, known_as, recognise
-from autograder.lms.roster import OWN_IDS, Person, Roster, label, match, read_roster
-from autograder.lms.times import submission_time
-from autograder.submissions.archive import Node, open_archive
-from autograder.submissions.folder import (
+from autograder.files.archive import Node, open_archive
+from autograder.files.folder import (
     children,
     collect,
     contents,
@@ -24,7 +21,10 @@ from autograder.submissions.folder import (
     may_hold_code,
     on_disk,
 )
-from autograder.submissions.model import Submission
+from autograder.files.submission import Submission
+from autograder.lms.download_formats import Draft, Layout, known_as, recognise
+from autograder.lms.roster import OWN_IDS, Person, Roster, label, match, read_roster
+from autograder.lms.times import submission_time
 
 
 @dataclass

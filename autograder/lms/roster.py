@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.errors import AutograderError
-from autograder.tables import Table, fold, read_table
+from autograder.files.tables import Table, fold, read_table
 
 # Headings, compared without case, spaces and punctuation. The first of each that exists is used.
 IDS = {

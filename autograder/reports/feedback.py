@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from markupsafe import Markup
 
-from autograder.reports.outline import outlines, root_cause_first
+from autograder.reports.feedback_plan import outlines, root_cause_first
 from autograder.reports.pages import document, render, style
 from autograder.result import Result, for_student
 

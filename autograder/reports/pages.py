@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
-from autograder.reports import outline
+from autograder.reports import feedback_plan
 from autograder.reports.plot import plot
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def document(title: str, body: Markup) -> str:
         '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; '
         "style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'\">\n"
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(outline.visible(title))}</title>\n{style()}</head>\n"
+        f"<title>{escape(feedback_plan.visible(title))}</title>\n{style()}</head>\n"
         f'<body class="ag"><main>\n{body}\n</main></body></html>\n'
     )
 
@@ -45,12 +45,14 @@ def style() -> Markup:
 @lru_cache(512)
 def _prose(text: str) -> Markup:
     """An author's sentence, with `names` set as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(outline.visible(text)))))
+    return Markup(
+        re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(feedback_plan.visible(text))))
+    )
 
 
 def _detail(text: str) -> Markup:
     """A check's account of a failure, with the calls set back so that the finding stands out."""
-    safe = str(escape(outline.clip(text)))
+    safe = str(escape(feedback_plan.clip(text)))
     return Markup(re.sub(r"(?m)^Called .*", r'<span class="call">\g<0></span>', safe))
 
 
@@ -78,14 +80,16 @@ def _environment() -> "Environment":
         undefined=jinja2.StrictUndefined,
     )
     environment.filters.update(
-        number=outline.number,
-        clip=outline.clip,
-        visible=outline.visible,
+        number=feedback_plan.number,
+        clip=feedback_plan.clip,
+        visible=feedback_plan.visible,
         prose=_prose,
         detail=_detail,
         plot=plot,
     )
     environment.globals.update(
-        STATES=outline.STATES, STATUSES=outline.STATUSES, SHARED_PROCESS=outline.SHARED_PROCESS
+        STATES=feedback_plan.STATES,
+        STATUSES=feedback_plan.STATUSES,
+        SHARED_PROCESS=feedback_plan.SHARED_PROCESS,
     )
     return environment

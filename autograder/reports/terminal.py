@@ -7,7 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from autograder.reports.outline import (
+from autograder.reports.feedback_plan import (
     SHARED_PROCESS,
     STATES,
     STATUSES,
@@ -22,7 +22,7 @@ from autograder.reports.outline import (
 from autograder.result import Question, Result, for_student
 
 if TYPE_CHECKING:
-    from autograder.reports.classwide import ClassReport
+    from autograder.reports.class_report import ClassReport
 
 MAX_STUDENTS = 40  # a larger class gets totals only
 MAX_NOTES = 5  # of each kind

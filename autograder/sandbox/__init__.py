@@ -1,1 +1,1 @@
-"""The confined process that runs student code, and the wire to it."""
+"""Confined processes and their limits. It knows nothing of what they run."""

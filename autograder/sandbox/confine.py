@@ -13,8 +13,8 @@ from py_landlock import AccessFs
 
 from autograder.errors import AutograderError
 from autograder.result import Isolation
-from autograder.sandbox import jail
-from autograder.sandbox.syscalls import compile_filter
+from autograder.sandbox import chroot
+from autograder.sandbox.seccomp import compile_filter
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _prctl, _capset = _libc.prctl, _libc.capset
@@ -67,7 +67,7 @@ class Confinement:
                     "this kernel offers no Landlock, and you are not root"
                 ) from None
             self.isolation = "chroot"
-            jail.furnish(root, folders, libraries, files)
+            chroot.furnish(root, folders, libraries, files)
 
     def _prepare_landlock(self, folders: list[str], files: list[str]) -> None:
         version = landlock.get_abi_version()

@@ -24,7 +24,7 @@ class Setup(Struct, frozen=True):
     memory_mb: int = 1024
     disk_mb: int = 64
     keep_out: list[str] = []  # folders that must be unreadable; refuse if they cannot be
-    entry: str = "autograder.sandbox.server"  # the module whose `serve` runs in the child
+    entry: str = "autograder.remote.server"  # the module whose `serve` runs in the child
 
 
 def get_ready(setup: Setup, path: list[str]) -> Serve:

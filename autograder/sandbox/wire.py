@@ -1,16 +1,14 @@
-"""Messages between the judge and the sandbox.
+"""Frames: how messages travel through a pipe.
 
-A frame is two lengths, a MessagePack message, and the raw bytes of its arrays in order. Every
-reply is treated as hostile: nothing in it names code to run, and its size and depth are bounded.
+A frame is two lengths, a MessagePack message, and the raw bytes of its arrays in order.
 """
 
 import struct
+from collections.abc import Sequence
 from typing import IO, Any
 
 import msgspec
 from msgspec import Struct
-
-from autograder.submissions.program import Program
 
 MAX_MESSAGE = 16 * 2**20  # without the arrays, which the memory limit bounds
 HEADER = struct.Struct("<QQ")
@@ -20,75 +18,14 @@ class WireError(Exception):
     """A value cannot be sent, or a frame breaks the rules."""
 
 
-class Message(Struct, array_like=True, tag=True):
-    pass
-
-
-class Load(Message):
-    program: Program
-    skip: list[int]  # steps that killed an earlier process
-    seed: int
-
-
-class Begin(Struct, array_like=True):
-    """Travels with a check's first request."""
-
-    seed: int
-    salt: int = 0  # changes the draws under explicit seeds too; for the author's variants only
-    stand_ins: dict[str, Any] = {}
-
-
-class Request(Message):
-    operation: str  # "call", "get", "set", or a special method such as "__len__"
-    handle: int  # 0 is the module
-    name: str
-    arguments: list[Any]
-    keywords: dict[str, Any]
-    begin: Begin | None = None
-    changed: list[tuple[int, Any]] = []  # arguments and attributes that the test has changed since
-
-
-class Raised(Struct, array_like=True):
-    classes: list[str]  # the exception's class, then its bases
-    text: str
-    frames: str = ""  # the student's own traceback lines
-
-
-class Reply(Message):
-    """To a Request, or the judge's to a Callback."""
-
-    value: Any = None
-    raised: Raised | None = None
-    changed: list[tuple[int, Any]] = []  # arguments, numbered as sent during this check
-    kept: list[int] = []  # arguments that the code still holds, and so may change later
-    printed: str = ""
-
-
-class Callback(Message):
-    handle: int
-    name: str
-    arguments: list[Any] | None  # None reads the attribute
-    keywords: dict[str, Any] = {}
-
-
-class Progress(Message):
-    step: int
-
-
-class Ready(Message):
-    failures: list[str]
-    callables: list[str]
-
-
-FROM_JUDGE = msgspec.msgpack.Decoder(Load | Request | Reply)
-FROM_SANDBOX = msgspec.msgpack.Decoder(Reply | Callback | Progress | Ready)
 _encode = msgspec.msgpack.Encoder().encode
 
 
-def frame(message: object, buffers: list[Any] | tuple[()] = ()) -> bytes:
+def frame(message: object, buffers: Sequence[Any] = (), limit: int | None = None) -> bytes:
+    """Encode a message and its arrays. `limit` bounds the message's size."""
     body = _encode(message)
-    if len(body) > MAX_MESSAGE and isinstance(message, Request | Reply | Callback):
-        raise WireError(f"more than {MAX_MESSAGE >> 20} MB of Python objects; use arrays")
+    if limit is not None and len(body) > limit:
+        raise WireError(f"more than {limit >> 20} MB of Python objects; use arrays")
     return b"".join((HEADER.pack(len(body), sum(map(len, buffers))), body, *buffers))
 
 

@@ -18,8 +18,8 @@ from rich.console import Console
 from autograder.errors import AutograderError
 from autograder.reports.feedback import notebook_fragment
 from autograder.reports.terminal import print_result
-from autograder.sandbox.process import python_command
-from autograder.selfcheck.kit import find_handout
+from autograder.sandbox.client import python_command
+from autograder.selfcheck.handout_data import find_handout
 from autograder.selfcheck.live import live_notebook
 from autograder.selfcheck.run import Report
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from autograder.course.outline import Definition, Function
 from autograder.course.stubs import span
-from autograder.submissions.parse import Statement, parse
+from autograder.loading.parse import Statement, parse
 
 
 def live_notebook(history: list[str], namespace: dict[str, Any]) -> bytes:

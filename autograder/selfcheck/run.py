@@ -9,12 +9,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.errors import AutograderError, unknown
+from autograder.files.submission import Files
+from autograder.loading.loader import Loaded
 from autograder.result import Result
-from autograder.sandbox.process import Fault, Sandbox
-from autograder.selfcheck.kit import Kit
+from autograder.sandbox.client import Fault, Sandbox
+from autograder.selfcheck.handout_data import Kit
 from autograder.selfcheck.work import code_of, imported_by
-from autograder.submissions.loader import Loaded
-from autograder.submissions.model import Files
 
 HIDDEN = "Hidden checks also count: your mark comes from them, and they try other inputs."
 
@@ -34,8 +34,8 @@ def self_check(kit: Kit, files: Files, only: Collection[str] = ()) -> Report:
     preload = [name for name in exam.setup.preload if name.partition(".")[0] in used]
     with ExitStack() as stack:
         sandbox = stack.enter_context(Sandbox(replace(exam.setup, preload=preload), confine=False))
-        from autograder.judge.cases import collect  # numpy loads here and in the child at once
-        from autograder.judge.grader import Grader, Recorded
+        from autograder.checks.suite import collect  # numpy loads here and in the child at once
+        from autograder.grading.grader import Grader, Recorded
 
         recorded = msgspec.msgpack.decode(kit.recorded, type=Recorded)
         cases = stack.enter_context(collect(exam)) if recorded.baselines else []

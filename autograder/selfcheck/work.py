@@ -7,11 +7,11 @@ from pathlib import Path
 
 from autograder.course.outline import Outline
 from autograder.errors import AutograderError
-from autograder.selfcheck.kit import FOLDER
-from autograder.submissions.archive import Node
-from autograder.submissions.folder import children, collect, on_disk
-from autograder.submissions.model import Files
-from autograder.submissions.parse import code_cells
+from autograder.files.archive import Node
+from autograder.files.folder import children, collect, on_disk
+from autograder.files.submission import Files
+from autograder.loading.parse import code_cells
+from autograder.selfcheck.handout_data import FOLDER
 
 
 def whole_folder(folder: Path, outline: Outline) -> Files:

@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from autograder.course.policy import zone
 from autograder.errors import AutograderError
-from autograder.reports import outline
+from autograder.reports import feedback_plan
 from autograder.reports.pages import STYLESHEET
 from autograder.web import access, lti, marking, staff, student
 from autograder.web.grading import Grading
@@ -31,7 +31,9 @@ def create_app(site: Site, grading: Grading) -> Flask:
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MAX_FORM_BYTES, SEND_FILE_MAX_AGE_DEFAULT=300)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "undefined": StrictUndefined}
-    app.jinja_env.filters.update(number=outline.number, visible=outline.visible, when=_when)
+    app.jinja_env.filters.update(
+        number=feedback_plan.number, visible=feedback_plan.visible, when=_when
+    )
     app.jinja_env.globals.update(link=_link)
     app.register_blueprint(lti.pages)
     app.register_blueprint(student.pages, url_prefix="/class/<int:class_id>/work/<name>")

@@ -11,12 +11,12 @@ from pygments.lexers import PythonLexer
 
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
+from autograder.files.folder import CODE
+from autograder.files.text import decode
 from autograder.gradebook import attempts
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Attempt
-from autograder.reports.outline import visible
-from autograder.submissions.folder import CODE
-from autograder.text import decode
+from autograder.reports.feedback_plan import visible
 
 MAX_FILES = 12
 MAX_CHARACTERS = 100_000  # on one page; the download has everything

@@ -10,7 +10,7 @@ from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
 from autograder.gradebook import attempts, grades
 from autograder.gradebook.model import Attempt
-from autograder.judge.pool import Judges
+from autograder.grading.pool import Judges
 from autograder.result import Result
 from autograder.web.site import Site, log
 

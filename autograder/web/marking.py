@@ -8,9 +8,9 @@ from flask import Blueprint, abort, g, redirect, render_template, request, url_f
 from werkzeug import Response
 
 from autograder.errors import AutograderError
-from autograder.gradebook import marks, schema
+from autograder.files.text import decode
+from autograder.gradebook import schema, staff_decisions
 from autograder.gradebook.model import Grade, Mark
-from autograder.text import decode
 from autograder.web.staff import decide, grade_of, roll
 
 pages = Blueprint("marking", __name__)
@@ -20,7 +20,7 @@ COMMENT_KEYS = "abcdefghi"
 
 def _pile(question: str) -> dict[int, bool]:
     """{attempt: whether it still needs a mark}, in the order received. A group has one attempt."""
-    if question not in marks.written(g.assignment):
+    if question not in staff_decisions.written(g.assignment):
         abort(404, "This assignment has no such written question.")
     ready = (line for line in roll().values() if line.state in ("graded", "to_mark"))
     pile: dict[int, bool] = {}
@@ -75,7 +75,8 @@ def _guide(question: str) -> tuple[str, str]:
 @pages.get("/marking")
 def questions() -> str:
     return render_template(
-        "questions.html", piles={name: _pile(name) for name in marks.written(g.assignment)}
+        "questions.html",
+        piles={name: _pile(name) for name in staff_decisions.written(g.assignment)},
     )
 
 
@@ -107,7 +108,7 @@ def mark(question: str, attempt_id: int) -> Response | tuple[str, int]:
     grade, number = _find(attempt_id)
     comment = request.form.get("comment", "").replace("\r\n", "\n").strip()
     try:
-        score = marks.parse_score(request.form.get("score", ""))
+        score = staff_decisions.parse_score(request.form.get("score", ""))
         decide(Mark("mark", grade.student, question, score, comment, attempt=number))
     except AutograderError as error:
         return answer(question, attempt_id, str(error)), 400

@@ -22,10 +22,10 @@ from autograder.errors import AutograderError
 from autograder.gradebook import attempts, grades
 from autograder.gradebook.web_tables import classes, links, people
 from autograder.web.access import student_id
+from autograder.web.class_summary import Standing
 from autograder.web.platforms import origin
 from autograder.web.protocol import TIMEOUT, Tool, timestamp
 from autograder.web.site import Site, log
-from autograder.web.standings import Standing
 
 TICK_SECONDS = 0.5
 LONGEST_PAUSE = 900  # seconds between tries; it starts at 2 and doubles

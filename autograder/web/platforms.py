@@ -12,7 +12,7 @@ from jwcrypto.jwk import JWK
 from msgspec import Struct
 
 from autograder.errors import AutograderError
-from autograder.text import decode
+from autograder.files.text import decode
 
 
 class Platform(Struct, frozen=True, forbid_unknown_fields=True):

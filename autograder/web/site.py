@@ -6,8 +6,8 @@ import threading
 from autograder.course.layout import Course
 from autograder.errors import AutograderError
 from autograder.gradebook.database import Gradebook
+from autograder.web.class_summary import Standings
 from autograder.web.platforms import Registry
-from autograder.web.standings import Standings
 
 log = logging.getLogger("autograder")
 

@@ -12,12 +12,12 @@ from markupsafe import Markup
 from werkzeug import Response
 
 from autograder.errors import AutograderError
-from autograder.gradebook import grades, marks
+from autograder.gradebook import grades, staff_decisions
 from autograder.gradebook.model import Grade, Mark
-from autograder.reports.classwide import ClassReport
+from autograder.reports.class_report import ClassReport
 from autograder.web import code, passback, zips
 from autograder.web.access import student_id
-from autograder.web.standings import Standing
+from autograder.web.class_summary import Standing
 from autograder.web.student import feedback
 
 pages = Blueprint("staff", __name__)
@@ -55,7 +55,7 @@ def grade_of(student: str) -> Grade:
 
 def decide(mark: Mark) -> None:
     made_by = g.visitor.name or (g.visitor.student if g.visitor.class_id else "sign-in link")
-    marks.add(g.site.book, g.assignment, [mark], made_by)
+    staff_decisions.add(g.site.book, g.assignment, [mark], made_by)
 
 
 def _paged(items: Sequence[T]) -> tuple[Sequence[T], dict[str, int]]:
@@ -137,7 +137,7 @@ def adjust() -> Response | tuple[str, int]:
             until = "" if withdraw else form["until"].strip() or abort(400)
             decide(Mark("extension", student, until=until, comment=reason))
         else:
-            score = None if withdraw else marks.parse_score(form.get("score", ""))
+            score = None if withdraw else staff_decisions.parse_score(form.get("score", ""))
             decide(Mark("override", student, form["question"], score, reason))
     except AutograderError as error:
         return submission(str(error)), 400

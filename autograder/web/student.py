@@ -8,13 +8,13 @@ from flask import Blueprint, abort, g, redirect, render_template, request, url_f
 from markupsafe import Markup
 from werkzeug import Response
 
+from autograder.files.submission import Submission
 from autograder.gradebook import attempts, grades
 from autograder.gradebook.model import Grade
 from autograder.gradebook.web_tables import links
 from autograder.reports.feedback import feedback_body
-from autograder.submissions.model import Submission
 from autograder.web import uploads, zips
-from autograder.web.standings import Standing
+from autograder.web.class_summary import Standing
 
 pages = Blueprint("student", __name__)
 

@@ -9,12 +9,12 @@ from werkzeug.datastructures import FileStorage
 
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
+from autograder.files.archive import Node, clean_name
+from autograder.files.folder import CODE, collect
+from autograder.files.submission import Files, Submission
 from autograder.gradebook import attempts, grades
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Attempt, pack
-from autograder.submissions.archive import Node, clean_name
-from autograder.submissions.folder import CODE, collect
-from autograder.submissions.model import Files, Submission
 
 HOUR = timedelta(hours=1)
 

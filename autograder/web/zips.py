@@ -16,7 +16,7 @@ from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
 from autograder.gradebook import attempts
 from autograder.gradebook.model import Attempt
-from autograder.sandbox.process import python_command
+from autograder.sandbox.client import python_command
 
 BUILD_SECONDS = 300
 

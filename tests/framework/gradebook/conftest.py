@@ -10,11 +10,11 @@ import pytest
 from support import write
 
 from autograder.course.layout import Course
-from autograder.gradebook import attempts, grades, marks
+from autograder.files.submission import Submission
+from autograder.gradebook import attempts, grades, staff_decisions
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Mark
 from autograder.result import Question, Result
-from autograder.submissions.model import Submission
 
 
 @pytest.fixture(autouse=True)
@@ -95,7 +95,7 @@ class Lab:
         return Result(attempt.student, "graded", score, 10, [Question("code", score, 8), essay])
 
     def staff(self, *arguments, **keywords):
-        return marks.add(self.book, self.assignment, [Mark(*arguments, **keywords)], "ta")
+        return staff_decisions.add(self.book, self.assignment, [Mark(*arguments, **keywords)], "ta")
 
     def grade(self, student):
         return grades.read_one(self.book, self.assignment, student)

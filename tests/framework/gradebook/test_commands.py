@@ -16,11 +16,11 @@ from support import ROOT, autograder, results, write
 
 import autograder.cli.gradebook as commands
 from autograder.course.layout import Course
+from autograder.files.submission import Submission
 from autograder.gradebook import attempts, grades
 from autograder.gradebook.database import Gradebook
-from autograder.judge import pool
+from autograder.grading import pool
 from autograder.lms.downloads import find_submissions
-from autograder.submissions.model import Submission
 
 YML = """\
 seed: 1

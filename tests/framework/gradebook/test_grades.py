@@ -3,9 +3,9 @@ import random
 import pytest
 
 from autograder.errors import AutograderError
-from autograder.gradebook import attempts, grades, moves
+from autograder.files.submission import Submission
+from autograder.gradebook import attempts, grades, regrade_changes
 from autograder.result import Check, Question, Result
-from autograder.submissions.model import Submission
 
 LATE = {"due": "2027-03-04 17:00", "late_penalty": "10% per day"}
 
@@ -171,5 +171,5 @@ def test_a_case_with_new_parameters_is_said_to_have_changed():
         question = Question("q", score, 1, checks=[Check(case, "Large.", verdict)])
         return Result("ann", "graded", score, 1, [question])
 
-    said = moves.differences(result(0, "t[1000]", "wrong"), result(1, "t[10]", "passed"))
+    said = regrade_changes.differences(result(0, "t[1000]", "wrong"), result(1, "t[10]", "passed"))
     assert [*said] == ['q 0 -> 1: passes the changed "Large."']

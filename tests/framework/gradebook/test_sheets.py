@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from autograder.errors import AutograderError
-from autograder.gradebook import marks, sheets
+from autograder.gradebook import sheets, staff_decisions
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def take(lab):
         if content is not None:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         made = sheets.read(lab.book, lab.assignment, kind, path)
-        return marks.add(lab.book, lab.assignment, made, "ta")
+        return staff_decisions.add(lab.book, lab.assignment, made, "ta")
 
     return take
 

@@ -16,7 +16,7 @@ from support import ROOT, autograder, write
 from autograder import Course
 from autograder.course.outline import reference_source
 from autograder.course.stubs import stub_source
-from autograder.interop.notebooks import cell_id, marked_source, shares
+from autograder.interop.exporting.notebooks import cell_id, marked_source, shares
 
 NOISY = PARTLY + "import sys\nprint('noise', file=sys.stderr)\n"
 WORK = {"stub": None, "partly": NOISY}

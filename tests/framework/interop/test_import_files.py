@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from autograder.errors import AutograderError
-from autograder.interop.entries import with_key
-from autograder.interop.suite import Cell, Suite, imports_of, read_suite, suite_text
+from autograder.interop.importing.edit_yaml import with_key
+from autograder.interop.notebook_tests.suite import Cell, Suite, imports_of, read_suite, suite_text
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -13,9 +13,9 @@ from interop import import_sample as sample
 from interop.import_sample import answer, cell, graded, hidden, save
 from support import autograder, results, write
 
-from autograder.interop.align import align
-from autograder.interop.handin import Work, Written
-from autograder.interop.suite import Cell
+from autograder.interop.notebook_tests.align import align
+from autograder.interop.notebook_tests.choose_notebook import Work, Written
+from autograder.interop.notebook_tests.suite import Cell
 
 AUTOTESTS = """
 python3:

@@ -12,7 +12,7 @@ from interop import import_sample as sample
 from interop.import_sample import bundle, cell, ok_test, save
 from support import autograder, results, write
 
-from autograder.cli.adopt import adopt
+from autograder.cli.importing import adopt
 from autograder.errors import AutograderError
 
 FUNCTIONS = """

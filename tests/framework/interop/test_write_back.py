@@ -14,11 +14,11 @@ from nbgrader.plugins import CsvExportPlugin
 from support import autograder, write
 
 from autograder import Course
-from autograder.gradebook import attempts, marks
+from autograder.files.submission import Submission
+from autograder.gradebook import attempts, staff_decisions
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Mark
-from autograder.interop.notebooks import for_nbgrader
-from autograder.submissions.model import Submission
+from autograder.interop.exporting.notebooks import for_nbgrader
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def course(tmp_path):
         attempts.add(book, stats, [Submission("dee", {"stats.py": RIGHT.encode()}.copy)])
         attempts.enrol(book, stats, {"absent": ""})
         made = [Mark("mark", "ada", "why", 1.5), Mark("override", "=cy", "", 5, "Appeal")]
-        marks.add(book, stats, made, "ta")
+        staff_decisions.add(book, stats, made, "ta")
     return course
 
 

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from autograder.reports.classwide import ClassReport
+from autograder.reports.class_report import ClassReport
 from autograder.reports.feedback import feedback_body, feedback_page, notebook_fragment
-from autograder.reports.outline import clip, outline
+from autograder.reports.feedback_plan import clip, outline
 from autograder.reports.plot import HEIGHT, WIDTH, plot
 from autograder.result import Check, Question, Series
 

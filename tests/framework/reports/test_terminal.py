@@ -3,7 +3,7 @@ import io
 import pytest
 from rich.console import Console
 
-from autograder.reports.classwide import ClassReport
+from autograder.reports.class_report import ClassReport
 from autograder.reports.terminal import print_result, print_summary, question_text
 from autograder.result import Check
 

@@ -18,7 +18,7 @@ import psutil
 import pytest
 from support import results, scores, write
 
-from autograder.judge.doctor import examine
+from autograder.doctor.promises import examine
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox is Linux's")
 

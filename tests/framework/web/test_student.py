@@ -10,9 +10,9 @@ from web.lms import INSTRUCTOR, until
 from web.sample import HIDDEN_INPUT, MEAN, PRYING, RIGHT, feedback
 
 from autograder.course.layout import Course
+from autograder.files.submission import Submission
 from autograder.gradebook import attempts, grades
 from autograder.gradebook.database import Gradebook
-from autograder.submissions.model import Submission
 
 STAFF_PAGES = ("", "student?id={}", "files.zip?id={}", "report", "passback", "marking")
 STAFF_FORMS = ("regrade", "student?id={}", "passback", "marking/why/1")

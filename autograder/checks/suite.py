@@ -1,0 +1,163 @@
+"""Collects an assignment's tests once with pytest, then runs each as often as asked."""
+
+import copy
+import inspect
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+
+from autograder.checks import pytest_plugin
+from autograder.checks.pytest_private import open_session, plain_arguments, run_with_fixtures
+from autograder.checks.spec import Exam, suite_files
+from autograder.errors import AutograderError, unknown
+
+_UNUSED_PLUGINS = """
+    cacheprovider doctest faulthandler junitxml logging pastebin stepwise terminal terminalprogress
+    threadexception unraisableexception warnings
+"""
+
+
+class _Listener:
+    """Keeps the exceptions themselves: formatting a traceback costs more than most checks."""
+
+    def __init__(self) -> None:
+        self.problems: list[str] = []
+        self.errors: list[BaseException] = []
+
+    def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
+        if isinstance(report, pytest.CollectReport):
+            error = call.excinfo.value
+            cause = error.__cause__ or error
+            self.problems.append(f"{node.path}: {type(cause).__name__}: {cause}")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:
+        if call.excinfo:
+            self.errors.append(call.excinfo.value)
+        outcome: Any = "failed" if call.excinfo else "passed"
+        return pytest.TestReport(item.nodeid, ("", 0, ""), {}, outcome, None, call.when)
+
+
+class Case:
+    """One collected test."""
+
+    def __init__(self, item: pytest.Function, exam: Exam) -> None:
+        self.item = item
+        self.public = not (exam.hidden_dir and item.path.is_relative_to(exam.hidden_dir))
+        file = item.path.relative_to(exam.public_dir if self.public else exam.hidden_dir)
+        self.id = f"{file.as_posix()}::{item.nodeid.partition('::')[2]}"
+        name = item.originalname.removeprefix("test").replace("_", " ").strip().capitalize()
+        self.title = " ".join((inspect.getdoc(item.obj) or name).split("\n\n")[0].split())
+        self.question, self.weight, self.hint = self._marker(exam)
+        self.parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        marks = {mark.name for mark in item.iter_markers()}
+        simple = item.cls is None and marks <= {"question", "parametrize"}
+        self._names = plain_arguments(item, pytest_plugin.__name__) if simple else None
+        self.steady = not _reads_the_clock(item.path)  # the same replies give the same verdict
+        self._pristine = {k: v for k, v in self.parameters.items() if not _is_constant(v)}
+
+    def _marker(self, exam: Exam) -> tuple[str, float, str]:
+        def read(name: str, weight: float = 1, hint: str = "") -> tuple[str, float, str]:
+            if name not in exam.questions:
+                raise AutograderError(f"{self.id}: {unknown('question', name, exam.questions)}")
+            if exam.questions[name].marked_by == "staff" and not self.public:
+                raise AutograderError(f"{self.id}: {name} is marked by staff, so it has no checks.")
+            if not 0 < weight < float("inf"):
+                raise TypeError
+            return name, float(weight), str(hint)
+
+        marker = self.item.get_closest_marker("question")
+        if marker is None and "student" not in self.item.fixturenames:
+            return "", 0.0, ""  # a test of the reference alone
+        try:
+            return read(*marker.args, **marker.kwargs)  # type: ignore[union-attr]
+        except (TypeError, AttributeError):
+            raise AutograderError(
+                f'{self.id} needs @pytest.mark.question("name"), which may take a weight above '
+                f"0 and a hint. The questions are: {', '.join(exam.questions)}."
+            ) from None
+
+    def run(self, fixtures: pytest_plugin.Fixtures) -> None:
+        """Run the test, and raise whatever it raises."""
+        if self._pristine:  # a test may change its parameters; the next student must not see that
+            self.parameters = self.parameters | copy.deepcopy(self._pristine)
+            self.item.callspec.params.update(self.parameters)
+        if self._names is not None:
+            given = self.parameters
+            self.item.obj(
+                **{n: given[n] if n in given else getattr(fixtures, n) for n in self._names}
+            )
+            return
+        self.item.stash[pytest_plugin.FIXTURES] = fixtures
+        listener = _Listener()
+        self.item.config.pluginmanager.register(listener)
+        try:
+            run_with_fixtures(self.item)
+        finally:
+            self.item.config.pluginmanager.unregister(listener)
+            del self.item.stash[pytest_plugin.FIXTURES]
+        if listener.errors:
+            raise listener.errors[0]
+
+
+@cache
+def _reads_the_clock(test_file: Path) -> bool:
+    clock = rb"(?m)^\s*(import .*|from )\b(time|timeit|datetime)\b"
+    return any(re.search(clock, path.read_bytes()) for path in test_file.parent.glob("*.py"))
+
+
+def _is_constant(value: object) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_constant, value))
+    return not (
+        isinstance(value, list | dict | set) or hasattr(value, "flags") or hasattr(value, "iloc")
+    )
+
+
+def make_importable(*folders: str) -> None:
+    """Tests may import the modules beside them, and the assignment's helper modules."""
+    sys.path += [folder for folder in folders if folder and folder not in sys.path]
+
+
+@contextmanager
+def collect(exam: Exam) -> Iterator[list[Case]]:
+    """Public checks first. No ini file, environment variable or other plugin has a say."""
+    files = [*suite_files(exam.public_dir), *suite_files(exam.hidden_dir)]
+    if not exam.hidden_dir:  # in a handout, the student's own tests may lie beside ours
+        files = [path for path in files if path.name.startswith("test_public")]
+    if not files:
+        raise AutograderError(f"There are no test_*.py files in {exam.hidden_dir or exam.root}.")
+    os.environ.pop("PYTEST_ADDOPTS", None)
+    os.environ.pop("PYTEST_PLUGINS", None)
+    make_importable(exam.hidden_dir, exam.public_dir)
+    arguments = ["-c", os.devnull, "--rootdir", exam.root, "--confcutdir", exam.root, "-s"]
+    arguments += ["--import-mode=importlib", "--disable-plugin-autoload"]
+    arguments += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
+    listener = _Listener()
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        stack.enter_context(np.printoptions(threshold=12, edgeitems=2))  # in failed assertions
+        if Path(exam.public_dir).is_dir():  # where tests find the public data files
+            stack.callback(os.chdir, os.getcwd())
+            os.chdir(exam.public_dir)
+        try:
+            opened = open_session([*arguments, *map(str, files)], [pytest_plugin, listener])
+            session = stack.enter_context(opened)
+            session.config.pluginmanager.unregister(listener)
+        except Exception as error:
+            listener.problems.append(str(error))
+        if listener.problems:
+            raise AutograderError(f"The tests cannot be loaded. {listener.problems[0]}")
+        cases = [Case(item, exam) for item in session.items if isinstance(item, pytest.Function)]
+        if shared := {c.id for c in cases if c.public} & {c.id for c in cases if not c.public}:
+            raise AutograderError(f"{min(shared)} is both public and hidden. Rename one file.")
+        yield sorted(cases, key=lambda case: not case.public)

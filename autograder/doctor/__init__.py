@@ -1,0 +1,1 @@
+"""Trying the sandbox's promises on this machine."""

@@ -1,0 +1,1 @@
+"""Reading and writing what people save: text, tables, archives and folders."""

@@ -1,0 +1,1 @@
+"""From a submission to its Result, in one process or in many."""

@@ -1,0 +1,1 @@
+"""Our assignments and grades, in the forms that other tools take."""

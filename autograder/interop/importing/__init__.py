@@ -1,0 +1,1 @@
+"""Reading assignments that were written for nbgrader or otter into a course."""

@@ -1,0 +1,1 @@
+"""Grading an imported assignment, whose tests are notebook cells and doctests."""

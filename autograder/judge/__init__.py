@@ -1,1 +1,0 @@
-"""The trusted side: runs pytest suites against sandboxed code and scores them."""

@@ -1,0 +1,62 @@
+"""What a handout carries for `check`: the exam without its secrets, and the recorded answers."""
+
+import zlib
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from autograder import __version__
+from autograder.checks.spec import Exam
+from autograder.errors import AutograderError
+
+FOLDER = "checker"
+FILE = f"{FOLDER}/recorded.bin"
+INSTALL = "python -m pip install -r requirements.txt"
+
+
+class Kit(Struct):
+    exam: Exam
+    recorded: bytes  # a Recorded, left encoded so that reading a kit does not import numpy
+    checksums: dict[str, int]  # of the given files
+
+    def encode(self) -> bytes:
+        """Without the paths of the machine that built it."""
+        return f"{__version__}\n".encode() + zlib.compress(msgspec.msgpack.encode(self.at(Path())))
+
+    def at(self, folder: Path) -> "Kit":
+        given = {name: (folder / name).as_posix() for name in self.exam.setup.given}
+        setup = replace(self.exam.setup, given=given, keep_out=[])
+        exam = replace(self.exam, root=str(folder), public_dir=str(folder), setup=setup)
+        return replace(self, exam=exam)
+
+
+def read_kit(folder: Path) -> Kit:
+    version, _, data = (folder / FILE).read_bytes().partition(b"\n")
+    try:
+        kit = msgspec.msgpack.decode(zlib.decompress(data), type=Kit).at(folder)
+    except (zlib.error, msgspec.DecodeError):
+        kit = None
+    if kit is None or version != __version__.encode():
+        raise AutograderError(
+            f"{folder / FILE} is damaged, or is for another version of the checker. In the "
+            f"handout's folder, run `{INSTALL}`. If that does not help, download the handout again."
+        )
+    for name, expected in kit.checksums.items():
+        if not (folder / name).is_file() or checksum(folder / name) != expected:
+            raise AutograderError(
+                f"{name} is changed or missing, and the grader will use the original. "
+                "Copy it back from the handout's zip."
+            )
+    return kit
+
+
+def checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes().replace(b"\r", b""))  # git may change the line ends
+
+
+def find_handout(*places: Path) -> Path | None:
+    """The unpacked handout that the first of these places lies in."""
+    folders = (f for place in places for f in (place.resolve(), *place.resolve().parents))
+    return next((folder for folder in folders if (folder / FILE).is_file()), None)

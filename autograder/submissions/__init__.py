@@ -1,1 +1,0 @@
-"""What students hand in: finding it, and loading untidy scripts and notebooks."""
