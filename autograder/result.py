@@ -26,7 +26,7 @@ class Series(Struct):
     expected: list[float | None]
 
 
-class Check(Struct, omit_defaults=True):
+class CheckResult(Struct, omit_defaults=True):
     """One test case. Parametrised cases of one test share a title."""
 
     id: str
@@ -45,7 +45,7 @@ class Question(Struct):
     score: float | None  # None: waiting for staff, or a grader fault
     max_score: float
     diagnosis: str | None = None
-    checks: list[Check] = []
+    checks: list[CheckResult] = []
     title: str = ""
     marked_by_staff: bool = False
     answer: str = ""  # the written answer
@@ -78,10 +78,10 @@ def total(questions: list[Question]) -> float:
 def for_student(result: Result, release_details: bool = False) -> Result:
     """Remove all that a student may not see. Every page for students goes through here."""
 
-    def shown(check: Check) -> Check:
+    def shown(check: CheckResult) -> CheckResult:
         if check.public or release_details:
             return check
-        return Check("", check.title, check.verdict, weight=check.weight, hint=check.hint)
+        return CheckResult("", check.title, check.verdict, weight=check.weight, hint=check.hint)
 
     questions = [
         replace(question, checks=[shown(c) for c in question.checks], mistake="", behaviour="")

@@ -41,7 +41,7 @@ def audit(assignment: Assignment, seeds: int, jobs: int | None = None) -> Iterat
         graded = [grade(f"alternatives/{name}.py", text) for name, text in alternatives.items()]
         problems = [problem for future in graded for problem in _lost(future.result())]
         yield Finding(f"Each alternative earns everything ({len(graded)})", problems)
-        mistakes = judges.exam.mistakes
+        mistakes = judges.spec.mistakes
         graded = [grade(name, source) for name, (source, _) in mistakes.items()]
         problems = [problem for future in graded for problem in _missed(future.result())]
         yield Finding(f"Each mistake loses points and is diagnosed ({len(graded)})", problems)

@@ -3,55 +3,57 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from autograder.checks.spec import Exam
+from autograder.checks.spec import GradingSpec
 from autograder.errors import AutograderError
 from autograder.grading.grader import Grader, open_grader
-from autograder.remote.student_process import Host
+from autograder.remote.student_process import StudentProcess
 from autograder.result import Result
 from autograder.sandbox.client import Sandbox
 
 
 class Auditor:
     def __init__(self, grader: Grader) -> None:
-        self.grader, self.examiner = grader, grader.examiner
-        self.hidden = [case for case in grader.cases if not case.public]
+        self.grader, self.runner = grader, grader.runner
+        self.hidden = [check for check in grader.checks if not check.public]
 
     def grade(self, student: str, source: str) -> Result:
-        return self.grader.grade(student, self.grader.exam.variant(source), trusted=True)
+        return self.grader.grade(student, self.grader.spec.variant(source), trusted=True)
 
-    def _host(self, source: str) -> Host:
-        files = self.grader.exam.variant(source)
-        return self.examiner.host(self.grader.load(files, trusted=True).program)
+    def _process(self, source: str) -> StudentProcess:
+        files = self.grader.spec.variant(source)
+        return self.runner.process(self.grader.load(files, trusted=True).program)
 
     def survives(self, source: str, function: str) -> bool:
         """Whether every hidden check passes. Those that call the function itself go first."""
-        baselines = self.examiner.baselines
-        cases = sorted(self.hidden, key=lambda case: function not in baselines[case.id].touched)
-        with self._host(source) as host:
-            return all(self.examiner.check(case, host).verdict == "passed" for case in cases)
+        baselines = self.runner.baselines
+        checks = sorted(self.hidden, key=lambda check: function not in baselines[check.id].touched)
+        with self._process(source) as process:
+            return all(
+                self.runner.run_check(check, process).verdict == "passed" for check in checks
+            )
 
     def reseeded(self, seed: str, name: str, source: str) -> list[tuple[str, str, str]]:
         """The checks that the reference, or this alternative, fails under another course seed."""
-        examiner, failures = self.examiner, []
-        kept = examiner.seed, examiner.baselines
-        examiner.seed, examiner.baselines = seed, {}
+        runner, failures = self.runner, []
+        kept = runner.seed, runner.baselines
+        runner.seed, runner.baselines = seed, {}
         try:
-            with examiner.reference_as_student() as model, self._host(source) as other:
-                for case in self.hidden:
+            with runner.reference_as_student() as model, self._process(source) as other:
+                for check in self.hidden:
                     try:
-                        examiner.set_baseline(case, model)
+                        runner.set_baseline(check, model)
                     except AutograderError as error:
-                        failures.append((case.id, "the reference", str(error).partition("\n")[2]))
-                    if name and case.id in examiner.baselines:
-                        outcome = examiner.check(case, other)
+                        failures.append((check.id, "the reference", str(error).partition("\n")[2]))
+                    if name and check.id in runner.baselines:
+                        outcome = runner.run_check(check, other)
                         if outcome.verdict != "passed":
-                            failures.append((case.id, name, outcome.detail))
+                            failures.append((check.id, name, outcome.detail))
         finally:
-            examiner.seed, examiner.baselines = kept
+            runner.seed, runner.baselines = kept
         return failures
 
 
 @contextmanager
-def open_auditor(exam: Exam, sandbox: Sandbox) -> Iterator[Auditor]:
-    with open_grader(exam, sandbox) as grader:
+def open_auditor(spec: GradingSpec, sandbox: Sandbox) -> Iterator[Auditor]:
+    with open_grader(spec, sandbox) as grader:
         yield Auditor(grader)

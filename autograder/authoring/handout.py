@@ -25,14 +25,14 @@ def build_handout(assignment: Assignment, out: Path) -> Path:
     files[FILE] = record(assignment).encode()
     with tempfile.TemporaryDirectory(prefix="autograder-") as staged:
         write_files(Path(staged), files)
-        kit = prove(assignment, Path(staged).resolve())
-    refuse_leaks(assignment.course, {"the recorded answers and diagnoses": kit.recorded})
+        handout_data = prove(assignment, Path(staged).resolve())
+    refuse_leaks(assignment.course, {"the recorded answers and diagnoses": handout_data.recorded})
     wheel, content = checker_wheel()
     requirements = "\n".join([f"./{FOLDER}/{wheel}", *_packages(assignment, files), ""])
     files["requirements.txt"] = (
         requirements + decode(files.get("requirements.txt", b""))[0]
     ).encode()
-    files |= {FILE: kit.encode(), f"{FOLDER}/{wheel}": content}
+    files |= {FILE: handout_data.encode(), f"{FOLDER}/{wheel}": content}
 
     with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(archive) as earlier:
         for path in files_under(folder):  # what an earlier build put there, and nothing else

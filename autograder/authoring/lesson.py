@@ -20,7 +20,7 @@ _PART = re.compile(
 
 
 @dataclass(frozen=True)
-class Cell:
+class LessonCell:
     """`answer` cells hold the student's file, and `code` cells the lesson's experiments."""
 
     kind: Literal["markdown", "code", "answer", "check"]
@@ -28,7 +28,7 @@ class Cell:
     names: tuple[str, ...] = ()  # what an answer cell defines, or a check cell's questions
 
 
-def lesson_cells(assignment: Assignment, source: str | None = None) -> list[Cell]:
+def lesson_cells(assignment: Assignment, source: str | None = None) -> list[LessonCell]:
     """The lesson, with `source` cut up and placed in it. By default that is the stub."""
     stub = stub_source(assignment)
     parts = list(_parts(stub if source is None else source, assignment))
@@ -43,10 +43,12 @@ def lesson_cells(assignment: Assignment, source: str | None = None) -> list[Cell
     to_write = {name for part in blanks for name in part.names}
     start = next((n for n, part in enumerate(parts) if to_write.intersection(part.names)), 0)
 
-    def take(wanted: list[Cell]) -> list[Cell]:
+    def take(wanted: list[LessonCell]) -> list[LessonCell]:
         parts[:] = [part for part in parts if part not in wanted]
         text = "".join(part.source for part in wanted).strip("\n")
-        return [Cell("answer", text, tuple(n for p in wanted for n in p.names))] if text else []
+        return (
+            [LessonCell("answer", text, tuple(n for p in wanted for n in p.names))] if text else []
+        )
 
     cells = take([part for part in parts[:start] if placed.isdisjoint(part.names)])
     for cell in lesson:
@@ -55,7 +57,7 @@ def lesson_cells(assignment: Assignment, source: str | None = None) -> list[Cell
     return cells + [cell for part in list(parts) for cell in take([part])]
 
 
-def _parts(source: str, assignment: Assignment) -> Iterator[Cell]:
+def _parts(source: str, assignment: Assignment) -> Iterator[LessonCell]:
     """Each top-level statement with the comments above it. A solution region is never cut."""
     lines, regions = source.split("\n"), solution_regions(source, assignment.reference)
     nodes, start, names = ast.parse(source).body, 0, list[str]()
@@ -64,11 +66,11 @@ def _parts(source: str, assignment: Assignment) -> Iterator[Cell]:
         end = max(place[-1] for place in [span(node), *(r for r in regions if span(node)[-1] in r)])
         if following is None or following.lineno > end:
             end = end if following else len(lines)
-            yield Cell("answer", "\n".join(lines[start:end]) + "\n", tuple(names))
+            yield LessonCell("answer", "\n".join(lines[start:end]) + "\n", tuple(names))
             start, names = end, []
 
 
-def _read(assignment: Assignment, defined: list[str]) -> Iterator[Cell]:
+def _read(assignment: Assignment, defined: list[str]) -> Iterator[LessonCell]:
     path = assignment.solution_dir / "lesson.md"
     if not path.is_file():
         return
@@ -78,11 +80,11 @@ def _read(assignment: Assignment, defined: list[str]) -> Iterator[Cell]:
         if found["fence"] and found["language"].lower() != "python":
             continue
         if prose := text[start : found.start()].strip("\n"):
-            yield Cell("markdown", prose)
+            yield LessonCell("markdown", prose)
         start, line = found.end(), text.count("\n", 0, found.start()) + 1
         if found["fence"]:
             _refuse_rebinding(found["code"], defined, f"{path}, line {line}")
-            yield Cell("code", found["code"].strip("\n"))
+            yield LessonCell("code", found["code"].strip("\n"))
             continue
         names, is_stub = (
             tuple(re.findall(r"[^,\s]+", found["names"])),
@@ -91,9 +93,9 @@ def _read(assignment: Assignment, defined: list[str]) -> Iterator[Cell]:
         what, valid = ("definition", defined) if is_stub else ("question", assignment.questions)
         for name in set(names).difference(valid):
             raise AutograderError(f"{path}, line {line}: {unknown(what, name, valid)}")
-        yield Cell("answer" if is_stub else "check", "", names)
+        yield LessonCell("answer" if is_stub else "check", "", names)
     if prose := text[start:].strip("\n"):
-        yield Cell("markdown", prose)
+        yield LessonCell("markdown", prose)
 
 
 def _refuse_rebinding(code: str, defined: list[str], where: str) -> None:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from autograder.authoring.lesson import Cell, lesson_cells
+from autograder.authoring.lesson import LessonCell, lesson_cells
 from autograder.course.layout import Assignment
 from autograder.course.stubs import stub_source
 from autograder.errors import AutograderError
@@ -104,7 +104,7 @@ def _listed(names: list[str] | tuple[str, ...]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def _readme(assignment: Assignment, cells: list[Cell]) -> str:
+def _readme(assignment: Assignment, cells: list[LessonCell]) -> str:
     name, lesson = assignment.name, []
     for cell in cells if any(cell.kind == "markdown" for cell in cells) else ():
         if cell.kind == "check":
@@ -118,16 +118,18 @@ def _readme(assignment: Assignment, cells: list[Cell]) -> str:
     return "\n\n".join([_MARK, heading(assignment), start, *lesson]) + "\n"
 
 
-def notebook(assignment: Assignment, cells: list[Cell]) -> str:
+def notebook(assignment: Assignment, cells: list[LessonCell]) -> str:
     """The handout's notebook around these cells, as nbformat 4.5."""
     if not any(cell.kind == "check" for cell in cells):
-        cells = [*cells, Cell("check")]
+        cells = [*cells, LessonCell("check")]
     cells = [
-        Cell("markdown", f"{heading(assignment)}\n\nCheck cells run the public checks. {HIDDEN}"),
-        Cell("code", _SET_UP.format(name=assignment.name)),
+        LessonCell(
+            "markdown", f"{heading(assignment)}\n\nCheck cells run the public checks. {HIDDEN}"
+        ),
+        LessonCell("code", _SET_UP.format(name=assignment.name)),
         *cells,
-        Cell("markdown", _FINISH),
-        Cell("code", f'autograder.check_saved("{assignment.name}.ipynb")'),
+        LessonCell("markdown", _FINISH),
+        LessonCell("code", f'autograder.check_saved("{assignment.name}.ipynb")'),
     ]
     entries = []
     for position, cell in enumerate(cells):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from autograder.checks.reference_recording import NotRecorded
 from autograder.checks.run_check import Draws
-from autograder.checks.spec import Exam
+from autograder.checks.spec import GradingSpec
 from autograder.checks.suite import collect
 from autograder.diagnosis.symptoms import Mistake
 from autograder.errors import AutograderError
@@ -20,7 +20,7 @@ from autograder.loading.program import Step
 from autograder.remote.messages import FROM_SANDBOX
 from autograder.sandbox.client import Sandbox
 from autograder.sandbox.wire import Frame
-from autograder.selfcheck.handout_data import read_kit
+from autograder.selfcheck.handout_data import read_handout_data
 
 _DRAWS = 3
 
@@ -28,12 +28,12 @@ _DRAWS = 3
 class _Builder(Grader):
     def recorded(self) -> bytes:
         baselines = {}
-        for case in self.cases:
-            if case.public:
-                baseline = self.examiner.baselines[case.id]
+        for check in self.checks:
+            if check.public:
+                baseline = self.runner.baselines[check.id]
                 recording = [(sent, _without_source(reply)) for sent, reply in baseline.recording]
-                baselines[case.id] = replace(baseline, recording=recording)
-        callables = self.examiner.callables.intersection(self.exam.outline.names)
+                baselines[check.id] = replace(baseline, recording=recording)
+        callables = self.runner.callables.intersection(self.spec.outline.names)
         visible = [self._at_its_root(mistake) for mistake in self.learn_all() if mistake.symptoms]
         return msgspec.msgpack.encode(
             Recorded(baselines, callables, visible), order="deterministic"
@@ -42,9 +42,9 @@ class _Builder(Grader):
     def _at_its_root(self, mistake: Mistake) -> Mistake:
         """No reference stands in during a self-check, so a fault also fails the questions that
         build on it, and there it looks like any other."""
-        question_of = {case.id: case.question for case in self.cases}
-        failed, spoiled = {question_of[check] for check in mistake.symptoms}, set[str]()
-        for name, question in self.exam.questions.items():
+        question_of = {check.id: check.question for check in self.checks}
+        failed, spoiled = {question_of[run_check] for run_check in mistake.symptoms}, set[str]()
+        for name, question in self.spec.questions.items():
             if (failed | spoiled).intersection(question.depends_on):
                 spoiled.add(name)
         own = {c: runs for c, runs in mistake.symptoms.items() if question_of[c] not in spoiled}
@@ -54,25 +54,24 @@ class _Builder(Grader):
         """Runs the whole file, as a student's `import` would, not only what the loader picks."""
         program = self.load(files, trusted=False).program
         code = marshal.dumps(compile(files[program.file], program.file, "exec"))
-        with self.examiner.host(replace(program, steps=[Step(code, "import", "it")])) as host:
-            host.child()
-            return host.failures
+        with self.runner.process(replace(program, steps=[Step(code, "import", "it")])) as process:
+            process.child()
+            return process.failures
 
     def first_failure(self, files: Files) -> str:
-        with self.examiner.host(self.load(files, trusted=True).program) as host:
+        with self.runner.process(self.load(files, trusted=True).program) as process:
             for draw in range(_DRAWS):
-                for case in self.cases:
-                    outcome = self.examiner.check(case, host, Draws(draw))
+                for check in self.checks:
+                    outcome = self.runner.run_check(check, process, Draws(draw))
                     if outcome.problem == str(NotRecorded()):
                         return (
-                            f"{case.id}. A handout holds only a recording of `reference`, so what "
+                            f"{check.id}. A handout holds only a recording of `reference`, so what "
                             "a public test passes to it must not depend on the student's method, "
                             "on their random draws, or on the time."
                         )
                     if outcome.verdict != "passed":
-                        return (
-                            f"{case.id}{' with other random draws' * bool(draw)}.\n{outcome.detail}"
-                        )
+                        draws = " with other random draws" if draw else ""
+                        return f"{check.id}{draws}.\n{outcome.detail}"
         return ""
 
 
@@ -86,19 +85,19 @@ def _without_source(reply: Frame) -> Frame:
 
 
 @contextmanager
-def open_recorder(exam: Exam, sandbox: Sandbox) -> Iterator[Grader]:
-    with collect(exam) as cases:
-        yield _Builder(exam, sandbox, cases, None)
+def open_recorder(spec: GradingSpec, sandbox: Sandbox) -> Iterator[Grader]:
+    with collect(spec) as checks:
+        yield _Builder(spec, sandbox, checks, None)
 
 
 @contextmanager
-def open_replay(exam: Exam, sandbox: Sandbox) -> Iterator[Grader]:
-    """Sees only the handout at `exam.root`, but can run the exam's known mistakes on it."""
-    kit = read_kit(Path(exam.root))
-    recorded = msgspec.msgpack.decode(kit.recorded, type=Recorded)
-    with collect(kit.exam) as cases:
-        for lost in recorded.baselines.keys() - {case.id for case in cases}:
+def open_replay(spec: GradingSpec, sandbox: Sandbox) -> Iterator[Grader]:
+    """Sees only the handout at `spec.root`, but can run the spec's known mistakes on it."""
+    handout_data = read_handout_data(Path(spec.root))
+    recorded = msgspec.msgpack.decode(handout_data.recorded, type=Recorded)
+    with collect(handout_data.spec) as checks:
+        for lost in recorded.baselines.keys() - {check.id for check in checks}:
             raise AutograderError(f"{lost} is not collected under that name every time.")
-        builder = _Builder(kit.exam, sandbox, cases, recorded)
-        builder.exam = exam
+        builder = _Builder(handout_data.spec, sandbox, checks, recorded)
+        builder.spec = spec
         yield builder

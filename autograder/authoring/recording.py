@@ -4,25 +4,25 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from autograder.checks.spec import exam_of, suite_files
+from autograder.checks.spec import spec_of, suite_files
 from autograder.course.layout import Assignment
 from autograder.course.stubs import stub_source
 from autograder.course.variants import read_variant
 from autograder.errors import AutograderError
 from autograder.grading.pool import Judges
-from autograder.selfcheck.handout_data import Kit, checksum, read_kit
+from autograder.selfcheck.handout_data import HandoutData, checksum, read_handout_data
 
 _ENGINES = "autograder.authoring.recorder"
 
 
-def record(assignment: Assignment) -> Kit:
+def record(assignment: Assignment) -> HandoutData:
     """Raises AutograderError if the reference fails, or if the stub is broken or is an answer."""
-    exam = exam_of(assignment)
-    for path in suite_files(exam.public_dir):
+    spec = spec_of(assignment)
+    for path in suite_files(spec.public_dir):
         if not path.name.startswith("test_public"):
             raise AutograderError(f"Rename {path}: public tests go in files named test_public*.py.")
     stub = {assignment.reference.name: stub_source(assignment).encode("utf-8")}
-    with Judges(replace(exam, mistakes={}), 1, None, f"{_ENGINES}:open_recorder") as judges:
+    with Judges(replace(spec, mistakes={}), 1, None, f"{_ENGINES}:open_recorder") as judges:
         recorded = judges.call("recorded", returns=bytes).result()
         failures = judges.call("import_failures", stub, returns=list[str]).result()
         result = judges.submit("stub", stub).result()
@@ -39,24 +39,24 @@ def record(assignment: Assignment) -> Kit:
             )
     checksums = {name: checksum(path) for name, path in assignment.given_files().items()}
     checksums.pop("requirements.txt", None)  # the handout adds to it
-    return Kit(exam.public(), recorded, checksums)
+    return HandoutData(spec.public(), recorded, checksums)
 
 
-def prove(assignment: Assignment, folder: Path) -> Kit:
+def prove(assignment: Assignment, folder: Path) -> HandoutData:
     """Run right and wrong solutions against the handout in `folder`, as `check` would.
 
-    Returns its kit, which now knows how the known mistakes fail the public checks.
+    Returns its data, which now says how the known mistakes fail the public checks.
     """
-    kit, exam = read_kit(folder), exam_of(assignment)
-    if not suite_files(exam.public_dir):
-        return kit
-    right = {assignment.reference: exam.reference}
+    handout_data, spec = read_handout_data(folder), spec_of(assignment)
+    if not suite_files(spec.public_dir):
+        return handout_data
+    right = {assignment.reference: spec.reference}
     for path in assignment.variants("alternatives"):
-        right[path] = exam.variant(read_variant(assignment, path)[0])
-    staged = replace(exam, root=str(folder), hidden_dir="", seed="")
+        right[path] = spec.variant(read_variant(assignment, path)[0])
+    staged = replace(spec, root=str(folder), hidden_dir="", seed="")
     with Judges(staged, 1, None, f"{_ENGINES}:open_replay") as judges:
         verdicts = [judges.call("first_failure", files, returns=str) for files in right.values()]
         for path, verdict in zip(right, verdicts, strict=True):
             if verdict.result():
                 raise AutograderError(f"In the handout, {path} would fail {verdict.result()}")
-        return replace(kit, recorded=judges.call("recorded", returns=bytes).result())
+        return replace(handout_data, recorded=judges.call("recorded", returns=bytes).result())

@@ -64,9 +64,9 @@ class Memory(Generic[T]):
         self._known: dict[Hashable, list[_Known[T]]] = defaultdict(list)
         self._size = 0
 
-    def recall(self, check: Hashable, conversation: Conversation) -> T | None:
+    def recall(self, run_check: Hashable, conversation: Conversation) -> T | None:
         """Talk to the child for as long as its replies are known. The ending, if they all are."""
-        candidates = known = self._known[check]
+        candidates = known = self._known[run_check]
         step = 0
         while candidates:
             first = candidates[0]
@@ -84,8 +84,8 @@ class Memory(Generic[T]):
             step += 1
         return None
 
-    def keep(self, check: Hashable, conversation: Conversation, ending: T) -> None:
-        known = self._known[check]
+    def keep(self, run_check: Hashable, conversation: Conversation, ending: T) -> None:
+        known = self._known[run_check]
         if conversation.size > _MAX_BYTES or conversation.position != len(conversation.exchanges):
             return
         if known and (len(known) == _PER_CHECK or self._size + conversation.size > _MAX_TOTAL):

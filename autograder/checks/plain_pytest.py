@@ -7,20 +7,20 @@ import pytest
 
 from autograder.checks.pytest_plugin import suite_of
 from autograder.checks.reference_recording import REFERENCE_SECONDS
-from autograder.checks.run_check import Baseline, Trial
-from autograder.checks.runner import Examiner
-from autograder.checks.spec import exam_of
-from autograder.checks.suite import Case
+from autograder.checks.run_check import Baseline, CheckRun
+from autograder.checks.runner import CheckRunner
+from autograder.checks.spec import spec_of
+from autograder.checks.suite import Check
 from autograder.course.layout import Course
 from autograder.errors import AutograderError
 from autograder.loading.loader import load
-from autograder.remote.student_process import Host
+from autograder.remote.student_process import StudentProcess
 from autograder.sandbox.client import Fault, Sandbox
 
-_OPEN = pytest.StashKey[dict[object, tuple[Examiner, Host, Host]]]()
+_OPEN = pytest.StashKey[dict[object, tuple[CheckRunner, StudentProcess, StudentProcess]]]()
 
 
-def _open(item: Any) -> tuple[Examiner, Host, Host]:
+def _open(item: Any) -> tuple[CheckRunner, StudentProcess, StudentProcess]:
     """The item's examiner, the reference as a student, and the submission."""
     found, option = suite_of(item.path), item.config.option
     if found is None:
@@ -30,28 +30,28 @@ def _open(item: Any) -> tuple[Examiner, Host, Host]:
         )
     opened = item.config.stash.setdefault(_OPEN, {})
     if found not in opened:
-        exam, stack = exam_of(Course(found[0]).assignment(found[1])), ExitStack()
+        spec, stack = spec_of(Course(found[0]).assignment(found[1])), ExitStack()
         item.config.add_cleanup(stack.close)
         confine = False if option.no_sandbox else bool(option.submission) or None
-        examiner = Examiner(exam, stack.enter_context(Sandbox(exam.setup, confine)))
-        submission = model = examiner.reference_as_student()
+        runner = CheckRunner(spec, stack.enter_context(Sandbox(spec.setup, confine)))
+        submission = model = runner.reference_as_student()
         if option.submission:
             from autograder.files.folder import read_files
 
             files = read_files(item.config.invocation_params.dir / option.submission)
-            submission = examiner.host(load(files, exam.outline).program)
-        opened[found] = examiner, model, submission
+            submission = runner.process(load(files, spec.outline).program)
+        opened[found] = runner, model, submission
     return opened[found]
 
 
-def reference_trial(item: Any) -> Trial:
+def reference_run(item: Any) -> CheckRun:
     try:
-        examiner, model, _ = _open(item)
-        case = Case(item, examiner.exam)
+        runner, model, _ = _open(item)
+        check = Check(item, runner.spec)
     except AutograderError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
-    seconds = examiner.exam.limits.cpu_seconds or REFERENCE_SECONDS
-    return examiner.trial(case, model, Baseline(seconds))
+    seconds = runner.spec.limits.cpu_seconds or REFERENCE_SECONDS
+    return runner.check_run(check, model, Baseline(seconds))
 
 
 def report_on_submission(item: Any) -> None:
@@ -59,10 +59,10 @@ def report_on_submission(item: Any) -> None:
     verdict: Any
     text: Any
     try:
-        examiner, model, submission = _open(item)
-        case = Case(item, examiner.exam)
-        if examiner.set_baseline(case, model):
-            outcome = examiner.check(case, submission)
+        runner, model, submission = _open(item)
+        check = Check(item, runner.spec)
+        if runner.set_baseline(check, model):
+            outcome = runner.run_check(check, submission)
             verdict, text = (
                 ("passed", None) if outcome.verdict == "passed" else ("failed", outcome.detail)
             )

@@ -64,10 +64,10 @@ def suite_of(path: Path) -> tuple[Path, str] | None:
 def _fixtures(request: pytest.FixtureRequest) -> Fixtures:
     item = request.node
     if FIXTURES not in item.stash:
-        from autograder.checks.plain_pytest import reference_trial
+        from autograder.checks.plain_pytest import reference_run
 
-        item.stash[FIXTURES] = trial = reference_trial(item)
-        request.addfinalizer(trial.edits.undo)
+        item.stash[FIXTURES] = check_run = reference_run(item)
+        request.addfinalizer(check_run.edits.undo)
     return item.stash[FIXTURES]
 
 

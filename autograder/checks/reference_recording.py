@@ -8,7 +8,7 @@ from typing import Any
 from autograder.checks.compare import is_close
 from autograder.remote.codec import Unpacker
 from autograder.remote.messages import FROM_JUDGE, Request
-from autograder.remote.student_process import Host
+from autograder.remote.student_process import StudentProcess
 from autograder.sandbox.client import Died, Fault
 from autograder.sandbox.wire import HEADER, Frame
 
@@ -21,10 +21,12 @@ class NotRecorded(AssertionError):
         return "The check went on with your result, and it was not the result that it expected."
 
 
-class Tape:
+class RecordedReference:
     """Where a request leaves the recording, the live reference is brought to the same state."""
 
-    def __init__(self, recording: Recording, live: Host | None, record: bool = False) -> None:
+    def __init__(
+        self, recording: Recording, live: StudentProcess | None, record: bool = False
+    ) -> None:
         self.recording, self.live, self.record = recording, live, record
         self.position, self.is_live = 0, False
 

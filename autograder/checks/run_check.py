@@ -13,11 +13,11 @@ import pytest
 from msgspec import Struct
 
 from autograder.checks.compare import Mismatch
-from autograder.checks.reference_recording import Recording, Tape
+from autograder.checks.reference_recording import RecordedReference, Recording
 from autograder.remote.argument_sync import Edits
-from autograder.remote.client import Call, Link
+from autograder.remote.client import Call, Connection
 from autograder.remote.messages import Begin
-from autograder.remote.student_process import Host
+from autograder.remote.student_process import StudentProcess
 from autograder.result import Verdict
 from autograder.sandbox.client import Died, Fault
 from autograder.sandbox.wire import Frame
@@ -73,28 +73,35 @@ def derive(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(parts).encode("utf-8")).digest()[:16])
 
 
-class Trial:
+class CheckRun:
     """Provides the `student`, `reference` and `rng` fixtures."""
 
     def __init__(
         self,
         key: tuple[str, ...],
-        host: Host,
+        process: StudentProcess,
         exchange: Callable[[bytes], Frame],
-        tape: Tape,
+        recorded_reference: RecordedReference,
         callables: frozenset[str],
         draws: Draws,
     ) -> None:
-        self.key, self.host, self.tape, self.callables = key, host, tape, callables
+        self.key, self.process, self.recorded_reference, self.callables = (
+            key,
+            process,
+            recorded_reference,
+            callables,
+        )
         self.edits = Edits()
         begin = Begin(
             derive("draws", draws.number, *key) >> 65, draws.number * draws.even_if_seeded
         )
-        memory = host.sandbox.setup.memory_mb
-        self.link = Link(exchange, host.callables & callables, begin, self.edits, memory)
-        self.link.abandon = host.close
-        self.link.gives_views = True  # never the reference's, which an edit would then reach
-        self.student = self.link.module
+        memory = process.sandbox.setup.memory_mb
+        self.connection = Connection(
+            exchange, process.callables & callables, begin, self.edits, memory
+        )
+        self.connection.abandon = process.close
+        self.connection.gives_views = True  # never the reference's, which an edit would then reach
+        self.student = self.connection.module
         seed = derive("globals", *key) >> 96
         random.seed(seed)
         np.random.seed(seed)
@@ -106,32 +113,42 @@ class Trial:
     @cached_property
     def reference(self) -> Any:
         begin = Begin(derive("draws", 0, *self.key) >> 65)
-        link = Link(self.tape.exchange, self.callables, begin, self.edits, self.link.memory >> 20)
-        link.write_back = self.link.write_back
-        if self.tape.live:
-            link.abandon = self.tape.live.close
-        return link.module
+        connection = Connection(
+            self.recorded_reference.exchange,
+            self.callables,
+            begin,
+            self.edits,
+            self.connection.memory >> 20,
+        )
+        connection.write_back = self.connection.write_back
+        if self.recorded_reference.live:
+            connection.abandon = self.recorded_reference.live.close
+        return connection.module
 
     def outcome(self, error: BaseException | None, baseline: Baseline) -> Outcome:
         """Only a test that ended normally, with the process alive and its stubs filled, passes."""
-        link = self.link
-        if link.died:
-            self.host.close()
-            error = link.died
-        elif link.unwritten and not baseline.raises_not_implemented:
-            return Outcome("not_written", link.unwritten, calls=list(link.calls))
+        connection = self.connection
+        if connection.died:
+            self.process.close()
+            error = connection.died
+        elif connection.unwritten and not baseline.raises_not_implemented:
+            return Outcome("not_written", connection.unwritten, calls=list(connection.calls))
         if error is None:
             return Outcome("passed")
         if isinstance(error, Fault | KeyboardInterrupt):
             raise error
-        if not link.started or _is_a_bug_in_the_test(error):
+        if not connection.started or _is_a_bug_in_the_test(error):
             raise Fault(f"{self.key[-1]} failed by itself: {type(error).__name__}: {error}")
         outcome = Outcome(
-            "wrong", place=_place(error), calls=list(link.calls), printed=link.printed
+            "wrong", place=_place(error), calls=list(connection.calls), printed=connection.printed
         )
-        raised = getattr(error, "raised", None) if getattr(error, "link", None) is link else None
+        raised = (
+            getattr(error, "raised", None)
+            if getattr(error, "connection", None) is connection
+            else None
+        )
         if isinstance(error, Died):
-            self.host.close()
+            self.process.close()
             outcome.verdict, outcome.problem, outcome.place = (
                 error.verdict,
                 str(error),

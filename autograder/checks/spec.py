@@ -13,7 +13,7 @@ from autograder.files.submission import Files
 from autograder.sandbox.setup import Setup
 
 
-class Exam(Struct, frozen=True):
+class GradingSpec(Struct, frozen=True):
     root: str
     title: str
     questions: dict[str, QuestionConfig]
@@ -27,9 +27,9 @@ class Exam(Struct, frozen=True):
     mistakes: dict[str, tuple[str, str]] = {}  # name: whole source, message
     version: str = ""
 
-    def public(self) -> "Exam":
+    def public(self) -> "GradingSpec":
         """Only what students may have, by name, so that a new field stays out unless listed."""
-        return Exam(
+        return GradingSpec(
             self.root, self.title, self.questions, self.outline, self.limits, self.setup,
             self.public_dir,
         )  # fmt: skip
@@ -39,7 +39,7 @@ class Exam(Struct, frozen=True):
         return self.reference | {f"{self.outline.module}.py": source.encode("utf-8")}
 
 
-def exam_of(assignment: Assignment) -> Exam:
+def spec_of(assignment: Assignment) -> GradingSpec:
     config, root = assignment.config, str(assignment.course.root)
     given = {name: str(path) for name, path in assignment.given_files().items()}
     setup = Setup(config.preload, given, config.limits.memory_mb, config.limits.disk_mb, [root])
@@ -58,7 +58,7 @@ def exam_of(assignment: Assignment) -> Exam:
             mistakes[path.stem] = read_variant(assignment, path)
             if not mistakes[path.stem][1]:
                 raise AutograderError(f"{path} needs a docstring: the message for the student.")
-    return Exam(
+    return GradingSpec(
         root, assignment.title, assignment.questions, outline, config.limits, setup,
         str(assignment.public_dir), str(assignment.hidden_dir), assignment.course.config.seed,
         reference, mistakes, assignment.version() if mistakes else "",

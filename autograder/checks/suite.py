@@ -17,7 +17,7 @@ import pytest
 
 from autograder.checks import pytest_plugin
 from autograder.checks.pytest_private import open_session, plain_arguments, run_with_fixtures
-from autograder.checks.spec import Exam, suite_files
+from autograder.checks.spec import GradingSpec, suite_files
 from autograder.errors import AutograderError, unknown
 
 _UNUSED_PLUGINS = """
@@ -47,17 +47,17 @@ class _Listener:
         return pytest.TestReport(item.nodeid, ("", 0, ""), {}, outcome, None, call.when)
 
 
-class Case:
+class Check:
     """One collected test."""
 
-    def __init__(self, item: pytest.Function, exam: Exam) -> None:
+    def __init__(self, item: pytest.Function, spec: GradingSpec) -> None:
         self.item = item
-        self.public = not (exam.hidden_dir and item.path.is_relative_to(exam.hidden_dir))
-        file = item.path.relative_to(exam.public_dir if self.public else exam.hidden_dir)
+        self.public = not (spec.hidden_dir and item.path.is_relative_to(spec.hidden_dir))
+        file = item.path.relative_to(spec.public_dir if self.public else spec.hidden_dir)
         self.id = f"{file.as_posix()}::{item.nodeid.partition('::')[2]}"
         name = item.originalname.removeprefix("test").replace("_", " ").strip().capitalize()
         self.title = " ".join((inspect.getdoc(item.obj) or name).split("\n\n")[0].split())
-        self.question, self.weight, self.hint = self._marker(exam)
+        self.question, self.weight, self.hint = self._marker(spec)
         self.parameters = item.callspec.params if hasattr(item, "callspec") else {}
         marks = {mark.name for mark in item.iter_markers()}
         simple = item.cls is None and marks <= {"question", "parametrize"}
@@ -65,11 +65,11 @@ class Case:
         self.steady = not _reads_the_clock(item.path)  # the same replies give the same verdict
         self._pristine = {k: v for k, v in self.parameters.items() if not _is_constant(v)}
 
-    def _marker(self, exam: Exam) -> tuple[str, float, str]:
+    def _marker(self, spec: GradingSpec) -> tuple[str, float, str]:
         def read(name: str, weight: float = 1, hint: str = "") -> tuple[str, float, str]:
-            if name not in exam.questions:
-                raise AutograderError(f"{self.id}: {unknown('question', name, exam.questions)}")
-            if exam.questions[name].marked_by == "staff" and not self.public:
+            if name not in spec.questions:
+                raise AutograderError(f"{self.id}: {unknown('question', name, spec.questions)}")
+            if spec.questions[name].marked_by == "staff" and not self.public:
                 raise AutograderError(f"{self.id}: {name} is marked by staff, so it has no checks.")
             if not 0 < weight < float("inf"):
                 raise TypeError
@@ -83,7 +83,7 @@ class Case:
         except (TypeError, AttributeError):
             raise AutograderError(
                 f'{self.id} needs @pytest.mark.question("name"), which may take a weight above '
-                f"0 and a hint. The questions are: {', '.join(exam.questions)}."
+                f"0 and a hint. The questions are: {', '.join(spec.questions)}."
             ) from None
 
     def run(self, fixtures: pytest_plugin.Fixtures) -> None:
@@ -129,26 +129,26 @@ def make_importable(*folders: str) -> None:
 
 
 @contextmanager
-def collect(exam: Exam) -> Iterator[list[Case]]:
+def collect(spec: GradingSpec) -> Iterator[list[Check]]:
     """Public checks first. No ini file, environment variable or other plugin has a say."""
-    files = [*suite_files(exam.public_dir), *suite_files(exam.hidden_dir)]
-    if not exam.hidden_dir:  # in a handout, the student's own tests may lie beside ours
+    files = [*suite_files(spec.public_dir), *suite_files(spec.hidden_dir)]
+    if not spec.hidden_dir:  # in a handout, the student's own tests may lie beside ours
         files = [path for path in files if path.name.startswith("test_public")]
     if not files:
-        raise AutograderError(f"There are no test_*.py files in {exam.hidden_dir or exam.root}.")
+        raise AutograderError(f"There are no test_*.py files in {spec.hidden_dir or spec.root}.")
     os.environ.pop("PYTEST_ADDOPTS", None)
     os.environ.pop("PYTEST_PLUGINS", None)
-    make_importable(exam.hidden_dir, exam.public_dir)
-    arguments = ["-c", os.devnull, "--rootdir", exam.root, "--confcutdir", exam.root, "-s"]
+    make_importable(spec.hidden_dir, spec.public_dir)
+    arguments = ["-c", os.devnull, "--rootdir", spec.root, "--confcutdir", spec.root, "-s"]
     arguments += ["--import-mode=importlib", "--disable-plugin-autoload"]
     arguments += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
     listener = _Listener()
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         stack.enter_context(np.printoptions(threshold=12, edgeitems=2))  # in failed assertions
-        if Path(exam.public_dir).is_dir():  # where tests find the public data files
+        if Path(spec.public_dir).is_dir():  # where tests find the public data files
             stack.callback(os.chdir, os.getcwd())
-            os.chdir(exam.public_dir)
+            os.chdir(spec.public_dir)
         try:
             opened = open_session([*arguments, *map(str, files)], [pytest_plugin, listener])
             session = stack.enter_context(opened)
@@ -157,7 +157,7 @@ def collect(exam: Exam) -> Iterator[list[Case]]:
             listener.problems.append(str(error))
         if listener.problems:
             raise AutograderError(f"The tests cannot be loaded. {listener.problems[0]}")
-        cases = [Case(item, exam) for item in session.items if isinstance(item, pytest.Function)]
-        if shared := {c.id for c in cases if c.public} & {c.id for c in cases if not c.public}:
+        checks = [Check(item, spec) for item in session.items if isinstance(item, pytest.Function)]
+        if shared := {c.id for c in checks if c.public} & {c.id for c in checks if not c.public}:
             raise AutograderError(f"{min(shared)} is both public and hidden. Rename one file.")
-        yield sorted(cases, key=lambda case: not case.public)
+        yield sorted(checks, key=lambda check: not check.public)

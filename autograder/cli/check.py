@@ -13,7 +13,7 @@ from autograder.cli import cli, course_option
 from autograder.errors import AutograderError
 
 if TYPE_CHECKING:
-    from autograder.selfcheck.handout_data import Kit
+    from autograder.selfcheck.handout_data import HandoutData
 
 
 @cli.command()
@@ -36,9 +36,9 @@ def check(
     from autograder.selfcheck.run import self_check
     from autograder.selfcheck.work import whole_folder, with_helpers
 
-    kit = _kit(course_dir, file)
-    handout, outline = Path(kit.exam.root), kit.exam.outline
-    if file and not file.exists() and str(file) in kit.exam.questions:
+    handout_data = _handout_data(course_dir, file)
+    handout, outline = Path(handout_data.spec.root), handout_data.spec.outline
+    if file and not file.exists() and str(file) in handout_data.spec.questions:
         file, only = None, (*only, str(file))
     piped = {"notebook.ipynb": sys.stdin.buffer.read()} if str(file) == "-" else {}
     target = handout if piped or not file else file.absolute()
@@ -51,13 +51,13 @@ def check(
         else:
             files = with_helpers(read_files(target), target.parent, outline)
         with redirect_stdout(sys.stderr):  # what the tests themselves print
-            report = self_check(kit, files, only)
+            report = self_check(handout_data, files, only)
         if as_json:
             click.echo(msgspec.json.encode(report))
         else:
             from autograder.reports.terminal import print_result
 
-            print_result(kit.exam.title, report.result, points=False)
+            print_result(handout_data.spec.title, report.result, points=False)
             click.echo("\n".join(["", *report.closing]))
         return report.passed
 
@@ -65,11 +65,11 @@ def check(
     sys.exit(0 if passed else 1)
 
 
-def _kit(folder: Path, file: Path | None) -> "Kit":
-    from autograder.selfcheck.handout_data import find_handout, read_kit
+def _handout_data(folder: Path, file: Path | None) -> "HandoutData":
+    from autograder.selfcheck.handout_data import find_handout, read_handout_data
 
     if handout := find_handout(folder, file or folder):
-        return read_kit(handout)
+        return read_handout_data(handout)
     folder = folder.resolve()
     if folder.parent.name == "assignments" and (folder.parent.parent / "grading.yml").is_file():
         from autograder.authoring.recording import record  # the author, trying the stub in place

@@ -8,7 +8,7 @@ import click
 from autograder.cli import cli, course_option
 
 if TYPE_CHECKING:
-    from autograder.lms.match_students import Outcome
+    from autograder.lms.match_students import ExportReport
 
 _LMS = ("canvas", "moodle", "blackboard", "brightspace")
 
@@ -55,7 +55,7 @@ def export(
         report((to_nbgrader if target == "nbgrader" else to_otter)(assignment, out))
 
 
-def report(outcome: "Outcome") -> None:
+def report(outcome: "ExportReport") -> None:
     from autograder.reports.feedback_plan import visible
 
     for reason, students in outcome.untouched.items():

@@ -12,9 +12,9 @@ from autograder.course.outline import Outline
 from autograder.files.text import ENCODINGS
 from autograder.loading.loader import load
 from autograder.remote.argument_sync import Edits
-from autograder.remote.client import Link
+from autograder.remote.client import Connection
 from autograder.remote.messages import Begin
-from autograder.remote.student_process import Host
+from autograder.remote.student_process import StudentProcess
 from autograder.sandbox.client import Died, Sandbox
 from autograder.sandbox.setup import Setup
 
@@ -64,18 +64,18 @@ def examine(confine: bool = True) -> Iterator[tuple[str, bool]]:
         names = ["computes", *(str(probe[0]) for probe in (*refused.values(), *stopped.values()))]
         outline = Outline("probes", {name: [] for name in names}, encodings=list(ENCODINGS))
         files = {"probes.py": Path(__file__).with_name("probes.py").read_bytes()}
-        host = stack.enter_context(Host(sandbox, load(files, outline).program, 0, 10))
+        process = stack.enter_context(StudentProcess(sandbox, load(files, outline).program, 0, 10))
 
         def attempt(name: object, *arguments: object, seconds: float = 10) -> object:
-            child = host.child()
+            child = process.child()
             child.allow(seconds)
-            link = Link(child.exchange, host.callables, Begin(0), Edits(), 128)
+            connection = Connection(child.exchange, process.callables, Begin(0), Edits(), 128)
             try:
-                return getattr(link.module, str(name))(*arguments)
+                return getattr(connection.module, str(name))(*arguments)
             except OSError:
                 return "refused"
             except Died as death:
-                host.close()
+                process.close()
                 return death.verdict
 
         yield "It can use numpy and its own folder", attempt("computes") is True

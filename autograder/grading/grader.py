@@ -9,17 +9,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.checks.run_check import Baseline, Draws, Outcome
-from autograder.checks.runner import Examiner, limit_own_time
-from autograder.checks.spec import Exam
-from autograder.checks.suite import Case, collect
+from autograder.checks.runner import CheckRunner, limit_own_time
+from autograder.checks.spec import GradingSpec
+from autograder.checks.suite import Check, collect
 from autograder.course.layout import ungraded
-from autograder.diagnosis.known_mistakes import Catalogue
+from autograder.diagnosis.known_mistakes import KnownMistakes
 from autograder.diagnosis.symptoms import Mistake, same, symptom_of
 from autograder.errors import AutograderError
 from autograder.files.submission import Files
 from autograder.grading.scoring import mark
 from autograder.loading.loader import Loaded, load
-from autograder.remote.student_process import Host
+from autograder.remote.student_process import StudentProcess
 from autograder.result import Question, Result, total
 from autograder.sandbox.client import Died, Sandbox
 
@@ -29,7 +29,7 @@ _READING_SECONDS = 15
 _MAX_CODE = 6000
 _NOT_RUN = Outcome("not_run", "Not run, because this question had twice passed a limit.")
 
-Outcomes = dict[Case, Outcome]
+Outcomes = dict[Check, Outcome]
 
 
 class Recorded(Struct):
@@ -41,64 +41,66 @@ class Recorded(Struct):
 
 
 @contextmanager
-def open_grader(exam: Exam, sandbox: Sandbox) -> Iterator["Grader"]:
+def open_grader(spec: GradingSpec, sandbox: Sandbox) -> Iterator["Grader"]:
     """Raises AutograderError unless the tests load and the reference passes them all."""
-    with collect(exam) as cases:
-        grader = Grader(exam, sandbox, cases, None)
+    with collect(spec) as checks:
+        grader = Grader(spec, sandbox, checks, None)
         try:
             yield grader
         finally:
-            if grader.examiner.reference:
-                grader.examiner.reference.close()
+            if grader.runner.reference:
+                grader.runner.reference.close()
 
 
 class Grader:
     def __init__(
-        self, exam: Exam, sandbox: Sandbox, cases: list[Case], recorded: Recorded | None
+        self, spec: GradingSpec, sandbox: Sandbox, checks: list[Check], recorded: Recorded | None
     ) -> None:
-        self.exam, self.examiner = exam, Examiner(exam, sandbox)
+        self.spec, self.runner = spec, CheckRunner(spec, sandbox)
         self._recorded_mistakes = recorded.mistakes if recorded else []
         if recorded:
-            self.examiner.baselines, self.examiner.callables = (
+            self.runner.baselines, self.runner.callables = (
                 recorded.baselines,
                 recorded.callables,
             )
-            self.cases = [case for case in cases if case.id in recorded.baselines and case.question]
+            self.checks = [
+                check for check in checks if check.id in recorded.baselines and check.question
+            ]
             return
-        with self.examiner.reference_as_student() as host:
-            self.cases = [c for c in cases if self.examiner.set_baseline(c, host) and c.question]
-        scored = {case.question for case in self.cases if not case.public}
-        for name, question in exam.questions.items():
+        with self.runner.reference_as_student() as process:
+            self.checks = [c for c in checks if self.runner.set_baseline(c, process) and c.question]
+        scored = {check.question for check in self.checks if not check.public}
+        for name, question in spec.questions.items():
             if question.marked_by == "tests" and name not in scored:
                 raise AutograderError(
-                    f"No test in {exam.hidden_dir} is marked @pytest.mark.question({name!r})."
+                    f"No test in {spec.hidden_dir} is marked @pytest.mark.question({name!r})."
                 )
 
     def grade(
         self, student: str, files: Files, only: Collection[str] = (), trusted: bool = False
     ) -> Result:
         """`only` names the questions to grade. The author's `trusted` code may import anything."""
-        exam = self.exam
+        spec = self.spec
         try:
             loaded = self.load(files, trusted)
         except AutograderError as error:
-            result = ungraded(exam.questions, student, "unreadable", str(error))
+            result = ungraded(spec.questions, student, "unreadable", str(error))
         else:
-            names = [name for name in exam.questions if not only or name in only]
-            with self.examiner.host(loaded.program) as host:
-                outcomes = self._run(host, names)
+            names = [name for name in spec.questions if not only or name in only]
+            with self.runner.process(loaded.program) as process:
+                outcomes = self._run(process, names)
             questions = [self._question(name, outcomes, loaded) for name in names]
             most = round(sum(question.max_score for question in questions), 6)
             result = Result(student, "graded", total(questions), most, questions)
             result.file, result.flags = loaded.program.file, loaded.flags
-            result.notes = host.failures + loaded.notes
-        result.isolation = self.examiner.sandbox.isolation
+            result.notes = process.failures + loaded.notes
+        result.isolation = self.runner.sandbox.isolation
         return result
 
     def load(self, files: Files, trusted: bool) -> Loaded:
         try:
             with limit_own_time(_READING_SECONDS):
-                loaded = load(files, self.exam.outline)
+                loaded = load(files, self.spec.outline)
         except Died:
             raise AutograderError(
                 "There is too much code to read. Hand in only your answers."
@@ -107,66 +109,66 @@ class Grader:
             loaded.program = replace(loaded.program, forbidden_imports=[])
         return loaded
 
-    def _run(self, host: Host, names: list[str]) -> Outcomes:
-        host.child()
+    def _run(self, process: StudentProcess, names: list[str]) -> Outcomes:
+        process.child()
         outcomes: Outcomes = {}
         stops = dict.fromkeys(names, 0)
-        for case in self.cases:
-            if case.question in stops:
-                stopped = stops[case.question] >= _STOPS
-                outcomes[case] = _NOT_RUN if stopped else self.examiner.check(case, host)
-                stops[case.question] += outcomes[case].verdict in ("timeout", "over_limit")
-        if self.examiner.reference:  # last of all, since a stand-in shows the code right answers
-            outcomes |= self._follow_through(host, outcomes)
+        for check in self.checks:
+            if check.question in stops:
+                stopped = stops[check.question] >= _STOPS
+                outcomes[check] = _NOT_RUN if stopped else self.runner.run_check(check, process)
+                stops[check.question] += outcomes[check].verdict in ("timeout", "over_limit")
+        if self.runner.reference:  # last of all, since a stand-in shows the code right answers
+            outcomes |= self._follow_through(process, outcomes)
         return outcomes
 
-    def _failed_helpers(self, name: str, outcomes: Outcomes) -> list[Case]:
+    def _failed_helpers(self, name: str, outcomes: Outcomes) -> list[Check]:
         """The failed checks of the questions that this one builds on, directly or not."""
-        needed = list(self.exam.questions[name].depends_on)
+        needed = list(self.spec.questions[name].depends_on)
         for question in needed:
-            needed += set(self.exam.questions[question].depends_on).difference(needed)
+            needed += set(self.spec.questions[question].depends_on).difference(needed)
         return [c for c, o in outcomes.items() if c.question in needed and o.verdict != "passed"]
 
-    def _follow_through(self, host: Host, first: Outcomes) -> Outcomes:
-        baselines, suspects = self.examiner.baselines, {}
-        for name in self.exam.questions:
+    def _follow_through(self, process: StudentProcess, first: Outcomes) -> Outcomes:
+        baselines, suspects = self.runner.baselines, {}
+        for name in self.spec.questions:
             names = {n for c in self._failed_helpers(name, first) for n in baselines[c.id].touched}
             suspects[name] = names - {n.partition(".")[0] for n in names if "." in n}  # no classes
         retries = {
-            case: helpers
-            for case, outcome in first.items()
+            check: helpers
+            for check, outcome in first.items()
             if outcome.verdict != "passed"
             # Never stand in for what the check itself calls.
-            and (helpers := suspects[case.question].difference(baselines[case.id].touched))
+            and (helpers := suspects[check.question].difference(baselines[check.id].touched))
         }
-        if any(case.public for case in retries):
-            host.close()  # it has seen hidden inputs, and a public check shows what it prints
+        if any(check.public for check in retries):
+            process.close()  # it has seen hidden inputs, and a public check shows what it prints
         retried, stopped = {}, set()
-        for case, helpers in retries.items():
-            if case.question not in stopped:
-                outcome = self.examiner.check(case, host, helpers=tuple(sorted(helpers)))
+        for check, helpers in retries.items():
+            if check.question not in stopped:
+                outcome = self.runner.run_check(check, process, helpers=tuple(sorted(helpers)))
                 if outcome.verdict in ("timeout", "over_limit"):
-                    stopped.add(case.question)
+                    stopped.add(check.question)
                 if outcome.stood_in:
-                    retried[case] = outcome
+                    retried[check] = outcome
         return retried
 
     def _question(self, name: str, outcomes: Outcomes, loaded: Loaded) -> Question:
-        own = {case: outcome for case, outcome in outcomes.items() if case.question == name}
-        question = mark(name, self.exam.questions[name], own, partial(self._mistakes, name))
+        own = {check: outcome for check, outcome in outcomes.items() if check.question == name}
+        question = mark(name, self.spec.questions[name], own, partial(self._mistakes, name))
         question.answer = loaded.answers.get(name, "")
-        failed = [case for case, outcome in own.items() if outcome.verdict != "passed"]
+        failed = [check for check, outcome in own.items() if outcome.verdict != "passed"]
         helpers = sorted({helper for outcome in own.values() for helper in outcome.stood_in})
         if failed or helpers:
             causes = self._failed_helpers(name, outcomes)
-            question.caused_by = list(dict.fromkeys(case.question for case in causes))
+            question.caused_by = list(dict.fromkeys(check.question for check in causes))
         if helpers:
             question.follow_through = (
                 f"So that one mistake is charged once, this was checked again with a correct "
                 f"{' and '.join(helpers)} in place of yours. "
                 f"The first fault is in {' and '.join(question.caused_by)}."
             )
-        called = {n: None for case in failed for n in self.examiner.baselines[case.id].touched}
+        called = {n: None for check in failed for n in self.runner.baselines[check.id].touched}
         code = loaded.definitions
         shown = [
             f"{n}.__init__" if any(other.startswith(f"{n}.") for other in called) else n
@@ -178,32 +180,34 @@ class Grader:
         return question
 
     @cached_property
-    def _catalogue(self) -> Catalogue:
-        uses: dict[str, set[str]] = {name: set() for name in self.exam.questions}
-        for case in self.cases:
-            touched = self.examiner.baselines[case.id].touched
-            uses[case.question].update(name.partition(".")[0] for name in touched)
-        return Catalogue(self.exam, uses, self._learn)
+    def _known_mistakes(self) -> KnownMistakes:
+        uses: dict[str, set[str]] = {name: set() for name in self.spec.questions}
+        for check in self.checks:
+            touched = self.runner.baselines[check.id].touched
+            uses[check.question].update(name.partition(".")[0] for name in touched)
+        return KnownMistakes(self.spec, uses, self._learn)
 
     def _mistakes(self, question: str) -> list[Mistake]:
-        return self._recorded_mistakes or self._catalogue.of(question)
+        return self._recorded_mistakes or self._known_mistakes.of(question)
 
     def learn_all(self) -> list[Mistake]:
         """Work out now what would otherwise wait for the first wrong answer."""
-        return [self._mistakes(question) for question in self.exam.questions][-1]
+        return [self._mistakes(question) for question in self.spec.questions][-1]
 
     def _learn(self, name: str, questions: list[str]) -> Mistake:
         """Run a known mistake, and again with other random draws wherever it fails."""
-        source, message = self.exam.mistakes[name]
-        program = self.load(self.exam.variant(source), trusted=True).program
+        source, message = self.spec.mistakes[name]
+        program = self.load(self.spec.variant(source), trusted=True).program
         mistake = Mistake(name, message, {})
-        with self.examiner.host(program) as host:
-            outcomes = self._run(host, questions)
-            for case, outcome in () if host.failures else outcomes.items():
+        with self.runner.process(program) as process:
+            outcomes = self._run(process, questions)
+            for check, outcome in () if process.failures else outcomes.items():
                 if outcome.verdict in ("wrong", "error"):
-                    runs = mistake.symptoms[case.id] = [symptom_of(outcome)]
+                    runs = mistake.symptoms[check.id] = [symptom_of(outcome)]
                     for salt in range(1, _VARIATIONS):
-                        again = self.examiner.check(case, host, Draws(salt, True), outcome.stood_in)
+                        again = self.runner.run_check(
+                            check, process, Draws(salt, True), outcome.stood_in
+                        )
                         runs.append(symptom_of(again))
                         if salt == 1 and same(runs[0], runs[1], exactly=True):
                             del runs[1]

@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from autograder.checks.spec import Exam, exam_of
+from autograder.checks.spec import GradingSpec, spec_of
 from autograder.course.config import QuestionConfig
 from autograder.course.layout import Assignment, ungraded
 from autograder.errors import AutograderError
@@ -26,7 +26,7 @@ from autograder.sandbox.wire import frame, read_frame, write_frame
 T = TypeVar("T")
 NATIVE = "autograder.grading.grader:open_grader"
 _IMPORTED, _CELLS = (
-    "autograder.interop.notebook_tests.grader:open_engine",
+    "autograder.interop.notebook_tests.grader:open_imported_grader",
     "autograder.interop.notebook_tests.cells",
 )
 _AHEAD = 256  # results held back while an earlier student's loop runs out its time
@@ -107,17 +107,17 @@ class Judges:
 
     def __init__(
         self,
-        assignment: Assignment | Exam,
+        assignment: Assignment | GradingSpec,
         jobs: int | None = None,
         sandbox: bool | None = True,
         engine: str = NATIVE,
     ) -> None:
-        self.exam = assignment if isinstance(assignment, Exam) else exam_of(assignment)
+        self.spec = assignment if isinstance(assignment, GradingSpec) else spec_of(assignment)
         self.jobs = jobs or processors()
-        if not self.exam.reference:  # imported: its tests run inside the sandbox
+        if not self.spec.reference:  # imported: its tests run inside the sandbox
             engine = _IMPORTED
-            self.exam = replace(self.exam, setup=replace(self.exam.setup, entry=_CELLS))
-        self._opening = frame((engine, self.exam, sandbox))
+            self.spec = replace(self.spec, setup=replace(self.spec.setup, entry=_CELLS))
+        self._opening = frame((engine, self.spec, sandbox))
         self._tasks: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
         self._opened: list[Future[None]] = [Future() for _ in range(self.jobs)]
         self._processes: list[_Process] = []
@@ -212,7 +212,7 @@ class Judges:
             task = running.popleft()
             if task.method == "grade":
                 task.future.set_result(
-                    grader_fault(self.exam.questions, task.arguments[0], str(fault))
+                    grader_fault(self.spec.questions, task.arguments[0], str(fault))
                 )
             else:
                 task.future.set_exception(AutograderError(str(fault)))

@@ -6,11 +6,11 @@ from typing import Any
 
 from autograder.checks.compare import as_numbers
 from autograder.checks.run_check import Outcome
-from autograder.checks.suite import Case
+from autograder.checks.suite import Check
 from autograder.course.config import QuestionConfig
 from autograder.diagnosis import common_errors
 from autograder.diagnosis.symptoms import Mistake, behaviour, recognise, symptom_of
-from autograder.result import Check, Question, Series
+from autograder.result import CheckResult, Question, Series
 
 _UNTRIED = ("not_written", "not_run")
 _DETAILED = 3  # failures of each kind, public and hidden, whose details are kept
@@ -19,39 +19,41 @@ _DETAILED = 3  # failures of each kind, public and hidden, whose details are kep
 def mark(
     name: str,
     config: QuestionConfig,
-    outcomes: dict[Case, Outcome],
+    outcomes: dict[Check, Outcome],
     mistakes: Callable[[], list[Mistake]],
 ) -> Question:
     question = Question(name, None, config.points, title=config.title)
     question.marked_by_staff = config.marked_by == "staff"
     detailed = {True: 0, False: 0}
-    for case, outcome in outcomes.items():
-        check = Check(case.id, case.title, outcome.verdict, case.public, case.weight)
+    for check, outcome in outcomes.items():
+        result = CheckResult(check.id, check.title, outcome.verdict, check.public, check.weight)
         if outcome.verdict != "passed":
-            check.hint, check.detail = case.hint, outcome.problem[:300]
-            detailed[case.public] += 1
-            if detailed[case.public] <= _DETAILED:
-                check.detail, check.printed = outcome.detail, outcome.printed
-                check.series = (
-                    _series(*outcome.mismatch.whole) if case.public and outcome.mismatch else []
+            result.hint, result.detail = check.hint, outcome.problem[:300]
+            detailed[check.public] += 1
+            if detailed[check.public] <= _DETAILED:
+                result.detail, result.printed = outcome.detail, outcome.printed
+                result.series = (
+                    _series(*outcome.mismatch.whole) if check.public and outcome.mismatch else []
                 )
-        question.checks.append(check)
+        question.checks.append(result)
     if not question.marked_by_staff:
         # Public checks carry no points, except in a handout, where there are no others.
-        scored = [check for check in question.checks if not check.public] or question.checks
-        passed = sum(check.weight for check in scored if check.verdict == "passed")
-        share = passed / sum(check.weight for check in scored) if scored else 0
+        scored = [result for result in question.checks if not result.public] or question.checks
+        passed = sum(result.weight for result in scored if result.verdict == "passed")
+        share = passed / sum(result.weight for result in scored) if scored else 0
         question.score = (
             config.points if share == 1 else math.floor(config.points * share * 1e4 + 1e-6) / 1e4
         )
-    tried = {case: outcome for case, outcome in outcomes.items() if outcome.verdict not in _UNTRIED}
+    tried = {
+        check: outcome for check, outcome in outcomes.items() if outcome.verdict not in _UNTRIED
+    }
     if any(outcome.verdict != "passed" for outcome in tried.values()):
         _diagnose(question, tried, mistakes())
     return question
 
 
-def _diagnose(question: Question, outcomes: dict[Case, Outcome], mistakes: list[Mistake]) -> None:
-    symptoms = {case.id: symptom_of(outcome) for case, outcome in outcomes.items()}
+def _diagnose(question: Question, outcomes: dict[Check, Outcome], mistakes: list[Mistake]) -> None:
+    symptoms = {check.id: symptom_of(outcome) for check, outcome in outcomes.items()}
     question.behaviour = behaviour(symptoms)
     if known := recognise(symptoms, mistakes):
         question.mistake, question.diagnosis = known.name, known.message

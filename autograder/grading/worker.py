@@ -13,7 +13,7 @@ from typing import IO, Any
 
 import msgspec
 
-from autograder.checks.spec import Exam
+from autograder.checks.spec import GradingSpec
 from autograder.errors import AutograderError
 from autograder.sandbox.client import Fault, Sandbox
 from autograder.sandbox.setup import settle
@@ -32,16 +32,18 @@ def main() -> None:
         opening = read_frame(incoming).body
     except EOFError:
         return
-    engine, exam, confine = msgspec.msgpack.decode(opening, type=tuple[str, Exam, bool | None])
+    engine, spec, confine = msgspec.msgpack.decode(
+        opening, type=tuple[str, GradingSpec, bool | None]
+    )
     sandbox = None
     try:
-        sandbox = Sandbox(exam.setup, confine)  # it boots while pytest is imported
+        sandbox = Sandbox(spec.setup, confine)  # it boots while pytest is imported
         tasks: queue.SimpleQueue[Frame] = queue.SimpleQueue()
         threading.Thread(target=_listen, args=(incoming, tasks, sandbox), daemon=True).start()
         module, _, opener = engine.partition(":")
         open_engine = getattr(import_module(module), opener)
         settle()
-        with open_engine(exam, sandbox) as opened:
+        with open_engine(spec, sandbox) as opened:
             write_frame(outgoing, frame(("done", sandbox.isolation)))
             while True:
                 name, arguments = msgspec.msgpack.decode(tasks.get().body, type=_TASK)

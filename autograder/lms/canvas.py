@@ -19,7 +19,7 @@ from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Grade
 from autograder.lms.canvas_api import PAUSES, Canvas, Refused, Uncertain
 from autograder.lms.download_formats import PULLED, Pulled, restore_names
-from autograder.lms.match_students import Final, Outcome, finals, scaled, scaling
+from autograder.lms.match_students import ExportReport, Final, finals, scaled, scaling
 from autograder.lms.roster import Person
 from autograder.reports.feedback import feedback_page
 from autograder.reports.feedback_plan import number
@@ -101,8 +101,8 @@ def _heading(score: float) -> str:
     return f"{_MARKER} for a grade of {number(score)} ("
 
 
-def pull(address: str, out: Path, dry_run: bool) -> Outcome:
-    canvas, outcome = Canvas(address), Outcome()
+def pull(address: str, out: Path, dry_run: bool) -> ExportReport:
+    canvas, outcome = Canvas(address), ExportReport()
     about = canvas.get("", _Assignment)
     submissions = list(canvas.submissions(_Submission, "submission_history", "user"))
     if not dry_run:
@@ -155,8 +155,10 @@ def _fetch(canvas: Canvas, attachments: list[_Attachment], folder: Path) -> None
     partial.rename(folder)
 
 
-def post(assignment: Assignment, address: str, dry_run: bool, overwrite: bool = False) -> Outcome:
-    canvas, outcome = Canvas(address), Outcome()
+def post(
+    assignment: Assignment, address: str, dry_run: bool, overwrite: bool = False
+) -> ExportReport:
+    canvas, outcome = Canvas(address), ExportReport()
     about = canvas.get("", _Assignment)
     if about.grading_type not in ("points", "percent", "letter_grade"):
         raise AutograderError(f"{about.name!r} takes no points; change its Display Grade as.")

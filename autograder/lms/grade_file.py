@@ -10,7 +10,7 @@ from autograder.errors import AutograderError, unknown
 from autograder.files.tables import Table, fold, safe_cell
 from autograder.gradebook import grades
 from autograder.gradebook.database import Gradebook
-from autograder.lms.match_students import Final, Outcome, finals, scaled, scaling
+from autograder.lms.match_students import ExportReport, Final, finals, scaled, scaling
 from autograder.lms.roster import NAMES, Person, Roster, read_roster
 from autograder.reports.feedback import feedback_page
 from autograder.reports.feedback_plan import number
@@ -32,14 +32,16 @@ _NUMBER = re.compile(r"\d[\d.,]*")
 _RENAMED = "<!-- This is your feedback, as a web page. Rename it feedback.html and open it. -->\n"
 
 
-def export(assignment: Assignment, lms: str, path: Path, out: Path, column: str = "") -> Outcome:
+def export(
+    assignment: Assignment, lms: str, path: Path, out: Path, column: str = ""
+) -> ExportReport:
     roster = read_roster(path, assignment.course.config.encodings, lms)
     if roster.lms != lms:
         seems = f" It looks like {roster.lms.title()}'s." if roster.lms else ""
         raise AutograderError(
             f"{path} is not {lms.title()}'s own grade file, which comes from {_WHERE[lms]}.{seems}"
         )
-    table, outcome = roster.table, Outcome()
+    table, outcome = roster.table, ExportReport()
     target, maximum = (_worksheet if lms == "moodle" else _column)(roster, assignment, column)
     comma = _decimal_comma(table)
     locked = table.column("Grade can be changed")

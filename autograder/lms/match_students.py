@@ -27,7 +27,7 @@ class Final:
 
 
 @dataclass
-class Outcome:
+class ExportReport:
     """What a command did, for the person who ran it."""
 
     said: list[str] = field(default_factory=list)
@@ -43,7 +43,7 @@ class Outcome:
 
 
 def finals(
-    book: Gradebook, assignment: Assignment, people: list[Person], lms: str, outcome: Outcome
+    book: Gradebook, assignment: Assignment, people: list[Person], lms: str, outcome: ExportReport
 ) -> dict[Person, Final]:
     """The grades that may be sent, in the LMS's order. The rest are noted in `outcome`."""
     sources: dict[str, dict[str, Final]] = defaultdict(dict)

@@ -59,7 +59,7 @@ class Call:
         return f"{self.full_name}({', '.join(values)})"
 
 
-class Link:
+class Connection:
     def __init__(
         self,
         exchange: Callable[[bytes], Frame],
@@ -204,9 +204,9 @@ class Link:
             self._depth -= 1
 
     def pack_other(self, value: Any) -> list[Any]:
-        if isinstance(value, Method) and value._owner._link is self:
+        if isinstance(value, Method) and value._owner._connection is self:
             value = value._fetch()
-        if isinstance(value, Proxy) and value._link is self:
+        if isinstance(value, Proxy) and value._connection is self:
             return ["object", value._handle]
         if isinstance(value, np.random.Generator | np.random.RandomState):
             legacy = isinstance(value, np.random.RandomState)
@@ -245,7 +245,7 @@ class Link:
         kind = _exception_class(tuple(raised.classes[:12]))
         error = kind.__new__(kind)
         error.args = (raised.text[:1000],)
-        error.raised, error.link = raised, self  # type: ignore[attr-defined]
+        error.raised, error.connection = raised, self  # type: ignore[attr-defined]
         if kind is NotImplementedError:
             self.unwritten = f"{call.full_name} is not written yet."
         elif kind is AttributeError and operation == "get" and not raised.frames:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from autograder.remote.client import Link
+    from autograder.remote.client import Connection
 
 _MAX_LENGTH = 10**7
 _MAX_ITEMS = 100_000
@@ -20,16 +20,23 @@ _OPEN += ["copy"]
 
 class Proxy:
     __array_ufunc__ = None  # numpy must not compute with it
-    _link: "Link"
+    _connection: "Connection"
     _handle: int
     _methods: set[str]
     _dataclass_fields: list[str]
     _class_name = ""
 
     def __init__(
-        self, link: "Link", handle: int, class_name: str, methods: set[str], fields: list[str]
+        self,
+        connection: "Connection",
+        handle: int,
+        class_name: str,
+        methods: set[str],
+        fields: list[str],
     ) -> None:
-        vars(self).update(_link=link, _handle=handle, _class_name=class_name, _methods=methods)
+        vars(self).update(
+            _connection=connection, _handle=handle, _class_name=class_name, _methods=methods
+        )
         vars(self)["_dataclass_fields"] = fields
 
     def __getattr__(self, name: str) -> Any:
@@ -37,33 +44,33 @@ class Proxy:
             raise AttributeError(name)
         if name in self._methods:
             return Method(self, name)
-        return self._link.request("get", self, name)
+        return self._connection.request("get", self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if isinstance(value, Method) and value._owner is self and value.__name__ == name:
             return  # monkeypatch's teardown; the sandbox restores it before the next check
         self._methods.discard(name)
-        self._link.request("set", self, name, (value,))
+        self._connection.request("set", self, name, (value,))
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         __tracebackhide__ = True
-        return self._link.request("call", self, "", arguments, keywords)
+        return self._connection.request("call", self, "", arguments, keywords)
 
     def __len__(self) -> int:
-        length = self._link.request("__len__", self)
+        length = self._connection.request("__len__", self)
         if length > _MAX_LENGTH:
             raise AssertionError(f"The object claims to hold more than {_MAX_LENGTH:,} items.")
         return length
 
     def __deepcopy__(self, _: object) -> Any:
-        return self._link.request("__deepcopy__", self)
+        return self._connection.request("__deepcopy__", self)
 
     def __hash__(self) -> int:
         return self._handle
 
     def __repr__(self) -> str:
         if self._handle and "__repr__" in self._methods:
-            return str(self._link.request("__repr__", self))
+            return str(self._connection.request("__repr__", self))
         return f"<{self._class_name}>"
 
 
@@ -78,9 +85,9 @@ class IteratorProxy(Proxy):
 
     def __next__(self) -> Any:
         vars(self)["_count"] = self._count + 1
-        if self._count > _MAX_ITEMS or self._link.received > self._link.memory:
+        if self._count > _MAX_ITEMS or self._connection.received > self._connection.memory:
             raise AssertionError("The generator went on for far too long. Does it ever end?")
-        return self._link.request("__next__", self)
+        return self._connection.request("__next__", self)
 
 
 class Method:
@@ -91,10 +98,12 @@ class Method:
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         __tracebackhide__ = True
-        return self._owner._link.request("call", self._owner, self.__name__, arguments, keywords)
+        return self._owner._connection.request(
+            "call", self._owner, self.__name__, arguments, keywords
+        )
 
     def _fetch(self) -> Any:
-        return self._owner._link.request("get", self._owner, self.__name__)
+        return self._owner._connection.request("get", self._owner, self.__name__)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -110,9 +119,9 @@ class Method:
 
 def _forward(operation: str) -> Callable[..., Any]:
     def method(self: Proxy, *arguments: Any) -> Any:
-        if operation in GUARDED and not self._link.permits(operation):
+        if operation in GUARDED and not self._connection.permits(operation):
             return NotImplemented if operation != "__contains__" else False
-        return self._link.request(operation, self, "", arguments)
+        return self._connection.request(operation, self, "", arguments)
 
     return method
 

@@ -10,7 +10,7 @@ _LOAD_SECONDS = 30  # for all steps together, on top of the allowance for one
 _MAX_DEATHS = 3  # then only definitions and imports are run
 
 
-class Host:
+class StudentProcess:
     def __init__(self, sandbox: Sandbox, program: Program, seed: int, seconds: float) -> None:
         self.sandbox, self.program, self.seed, self.seconds = sandbox, program, seed, seconds
         self.callables: frozenset[str] = frozenset()
@@ -20,7 +20,7 @@ class Host:
         self._deaths = 0
         self._child: Child | None = None
 
-    def __enter__(self) -> "Host":
+    def __enter__(self) -> "StudentProcess":
         return self
 
     def __exit__(self, *_: object) -> None:

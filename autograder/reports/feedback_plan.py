@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from autograder.result import Check, Question, Result
+from autograder.result import CheckResult, Question, Result
 
 STATES = {
     "passed": "Passed",
@@ -40,25 +40,25 @@ SHARED_PROCESS = (
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-class Test(Struct, eq=False):
+class CheckGroup(Struct, eq=False):
     """The checks that share a title: the parametrised cases of one test."""
 
     title: str
     public: bool
     cases: int
-    failed: list[Check]
+    failed: list[CheckResult]
     outcome: str = ""
     hint: str = ""
-    example: Check | None = None  # the first failed case that has something new to show
+    example: CheckResult | None = None  # the first failed case that has something new to show
 
 
-class Outline(Struct):
+class FeedbackPlan(Struct):
     question: Question
     title: str
     state: str  # a key of STATES
-    failed: list[Test]
-    passed: list[Test]
-    evidence: list[Check]  # the failed tests' examples, public ones first
+    failed: list[CheckGroup]
+    passed: list[CheckGroup]
+    evidence: list[CheckResult]  # the failed tests' examples, public ones first
     causes: list[str] = []  # the titles of the failed questions that this one builds on
 
     @property
@@ -73,7 +73,7 @@ class Outline(Struct):
         return " ".join(dict.fromkeys(said))
 
     @property
-    def lead(self) -> list[Test]:
+    def lead(self) -> list[CheckGroup]:
         """The failed tests to read first. One will do if a diagnosis or an error says it all."""
         shown = [test for test in self.failed if test.example]
         if self.question.diagnosis or (shown and shown[0].failed[0].verdict != "wrong"):
@@ -82,12 +82,12 @@ class Outline(Struct):
         return self.failed
 
 
-def outline(question: Question, points: bool = True) -> Outline:
+def outline(question: Question, points: bool = True) -> FeedbackPlan:
     """Without `points`, as in a self-check, the checks alone decide the state."""
-    tests: dict[tuple[str, bool], Test] = {}
+    tests: dict[tuple[str, bool], CheckGroup] = {}
     for check in question.checks:
         if (test := tests.get((check.title, check.public))) is None:
-            test = tests[check.title, check.public] = Test(check.title, check.public, 0, [])
+            test = tests[check.title, check.public] = CheckGroup(check.title, check.public, 0, [])
         test.cases += 1
         if check.verdict != "passed":
             test.failed.append(check)
@@ -104,10 +104,10 @@ def outline(question: Question, points: bool = True) -> Outline:
             test.example = shown[example.detail] = example
     evidence = sorted(shown.values(), key=lambda check: not check.public)
     state = _state(question, points, bool(failed), attempted)
-    return Outline(question, question.title or question.name, state, failed, passed, evidence)
+    return FeedbackPlan(question, question.title or question.name, state, failed, passed, evidence)
 
 
-def outlines(result: Result, points: bool = True) -> list[Outline]:
+def outlines(result: Result, points: bool = True) -> list[FeedbackPlan]:
     """One for each question, in the assignment's order."""
     found = {question.name: outline(question, points) for question in result.questions}
     for item in found.values():
@@ -115,10 +115,10 @@ def outlines(result: Result, points: bool = True) -> list[Outline]:
     return list(found.values())
 
 
-def root_cause_first(items: list[Outline]) -> list[Outline]:
+def root_cause_first(items: list[FeedbackPlan]) -> list[FeedbackPlan]:
     """Mistakes, then what is unwritten, then what builds on either, then the rest."""
 
-    def rank(item: Outline) -> int:
+    def rank(item: FeedbackPlan) -> int:
         if item.causes or item.question.follow_through:
             return 2 if item.needs_work else 3
         if item.needs_work:
@@ -147,7 +147,7 @@ def _state(question: Question, points: bool, failed: bool, attempted: bool) -> s
     return "unfinished" if any(c.verdict == "passed" for c in question.checks) else "not_written"
 
 
-def _outcome(test: Test) -> str:
+def _outcome(test: CheckGroup) -> str:
     if test.cases == 1:
         return VERDICTS[test.failed[0].verdict]
     counts = Counter(check.verdict for check in test.failed)

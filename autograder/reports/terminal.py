@@ -11,7 +11,7 @@ from autograder.reports.feedback_plan import (
     SHARED_PROCESS,
     STATES,
     STATUSES,
-    Outline,
+    FeedbackPlan,
     clip,
     number,
     outline,
@@ -96,7 +96,7 @@ def question_text(question: Question, release_details: bool = False) -> str:
     )
 
 
-def _explain(item: Outline, details: int) -> Iterator[tuple[str, str, int]]:
+def _explain(item: FeedbackPlan, details: int) -> Iterator[tuple[str, str, int]]:
     """Text, style and indent for each thing to say under a question's heading."""
     question = item.question
     if question.diagnosis:

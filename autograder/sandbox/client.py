@@ -133,17 +133,17 @@ class Child:
 class Sandbox:
     """Starts children. `confine` is True to insist, False for none, None for trusted code.
 
-    The template boots in the background; the first `spawn` or `isolation` waits for it.
+    The fork server boots in the background; the first `spawn` or `isolation` waits for it.
     """
 
     def __init__(self, setup: Setup, confine: bool | None = True) -> None:
         self.setup, self._insist = setup, confine
         self._isolation: Isolation | None = None
-        self._template: subprocess.Popen[bytes] | None = None
+        self._fork_server: subprocess.Popen[bytes] | None = None
         self._unconfined: dict[subprocess.Popen[bytes], tempfile.TemporaryDirectory[str]] = {}
         self._spare: subprocess.Popen[bytes] | None = None
         if confine is not False and sys.platform == "linux" and hasattr(os, "fork"):
-            self._start_template()
+            self._start_fork_server()
         elif confine:
             raise NoSandbox("this is not Linux")
         else:
@@ -156,10 +156,10 @@ class Sandbox:
         self.close()
 
     def close(self) -> None:
-        if self._template:
-            template, self._template = self._template, None
+        if self._fork_server:
+            server, self._fork_server = self._fork_server, None
             self._control.shutdown(socket.SHUT_RDWR)
-            template.wait()
+            server.wait()
             self._answers.close()
             self._control.close()
         while self._unconfined:
@@ -196,13 +196,13 @@ class Sandbox:
         data = msgspec.msgpack.encode((self.setup, path))
         return len(data).to_bytes(8) + data
 
-    def _start_template(self) -> None:
+    def _start_fork_server(self) -> None:
         path = _trusted_path(self.setup.preload)
         environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         environment |= {"PATH": os.defpath, "PYTHONPATH": os.pathsep.join(path)}
         self._control, theirs = socket.socketpair()
         with theirs:
-            self._template = subprocess.Popen(
+            self._fork_server = subprocess.Popen(
                 python_command("autograder.sandbox.fork_server"),
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
@@ -217,7 +217,7 @@ class Sandbox:
         try:
             return msgspec.json.decode(self._answers.readline())
         except (OSError, ValueError, msgspec.DecodeError):
-            raise Fault("The sandbox's template process ended.") from None
+            raise Fault("The sandbox's fork server ended.") from None
 
     def _tell(self, request: bytes, pipes: list[int]) -> None:
         try:
@@ -226,7 +226,7 @@ class Sandbox:
             else:
                 self._control.send(request)
         except OSError:
-            raise Fault("The sandbox's template process ended.") from None
+            raise Fault("The sandbox's fork server ended.") from None
 
     def _spawn_confined(self, failure: Callable[[str], BaseException]) -> Child:
         (their_in, ours_out), (ours_in, their_out) = os.pipe(), os.pipe()
@@ -239,7 +239,7 @@ class Sandbox:
         pid, scratch = self._hear()
 
         def end(want_status: bool) -> int:
-            if self._template is None:
+            if self._fork_server is None:
                 return 0
             self._tell((b"?" if want_status else b"-") + pid.to_bytes(8), [])
             return self._hear()[0] if want_status else 0

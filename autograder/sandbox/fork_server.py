@@ -1,4 +1,4 @@
-"""The template process: imports the course's packages once, then forks a child per submission.
+"""The fork server: imports the course's packages once, then forks a child per submission.
 
 It never sees a submission, a test or a seed: each child talks to the judge through its own pipes.
 When the judge goes away, for whatever reason, it ends the children and removes their files.
@@ -23,7 +23,7 @@ _EXIT_SECONDS = 1  # between closing its pipe and being gone
 _FIRST_USER, _USERS = 20_000, 40_000  # within the 65,536 ids that a container usually has
 
 
-class Template:
+class ForkServer:
     def __init__(self, setup: Setup, serve: Serve, root: str) -> None:
         from autograder.sandbox.confine import Confinement
 
@@ -110,7 +110,7 @@ def _serve_judge() -> None:
         control.sendall(msgspec.json.encode(message) + b"\n")
 
     os.umask(0o022)
-    workspace, template = tempfile.mkdtemp(prefix="autograder-"), None
+    workspace, server = tempfile.mkdtemp(prefix="autograder-"), None
     try:
         os.environ["MPLCONFIGDIR"] = workspace
         try:
@@ -118,26 +118,26 @@ def _serve_judge() -> None:
         except AutograderError as error:
             return say("failed", str(error))
         try:
-            template = Template(setup, serve, f"{workspace}/root")
+            server = ForkServer(setup, serve, f"{workspace}/root")
         except (AutograderError, ImportError) as error:
             return say("unavailable", str(error))
         settle()
-        say("ready", template.confinement.isolation)
+        say("ready", server.confinement.isolation)
         while True:
             request, pipes, _, _ = socket.recv_fds(control, 9, 2)
             if not request:
                 return None
             if pipes:
-                say(*template.fork(*pipes))
+                say(*server.fork(*pipes))
                 for pipe in pipes:
                     os.close(pipe)
             elif request.startswith(b"?"):
-                say(template.end(int.from_bytes(request[1:]), _EXIT_SECONDS))
+                say(server.end(int.from_bytes(request[1:]), _EXIT_SECONDS))
             else:
-                template.end(int.from_bytes(request[1:]))
+                server.end(int.from_bytes(request[1:]))
     except ConnectionError:
         return None
     finally:
-        for pid in list(template.children if template else ()):
-            template.end(pid)  # type: ignore[union-attr]
+        for pid in list(server.children if server else ()):
+            server.end(pid)  # type: ignore[union-attr]
         _remove(workspace)

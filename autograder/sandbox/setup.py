@@ -1,4 +1,4 @@
-"""What a template or an unconfined process is told at its start, and how it gets ready."""
+"""What a fork server or an unconfined process is told at its start, and how it gets ready."""
 
 import gc
 import os

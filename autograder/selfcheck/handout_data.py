@@ -1,4 +1,4 @@
-"""What a handout carries for `check`: the exam without its secrets, and the recorded answers."""
+"""What a handout carries for `check`: the spec without its secrets, and the recorded answers."""
 
 import zlib
 from pathlib import Path
@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder import __version__
-from autograder.checks.spec import Exam
+from autograder.checks.spec import GradingSpec
 from autograder.errors import AutograderError
 
 FOLDER = "checker"
@@ -16,40 +16,40 @@ FILE = f"{FOLDER}/recorded.bin"
 INSTALL = "python -m pip install -r requirements.txt"
 
 
-class Kit(Struct):
-    exam: Exam
-    recorded: bytes  # a Recorded, left encoded so that reading a kit does not import numpy
+class HandoutData(Struct):
+    spec: GradingSpec
+    recorded: bytes  # a Recorded, left encoded so that reading this imports no numpy
     checksums: dict[str, int]  # of the given files
 
     def encode(self) -> bytes:
         """Without the paths of the machine that built it."""
         return f"{__version__}\n".encode() + zlib.compress(msgspec.msgpack.encode(self.at(Path())))
 
-    def at(self, folder: Path) -> "Kit":
-        given = {name: (folder / name).as_posix() for name in self.exam.setup.given}
-        setup = replace(self.exam.setup, given=given, keep_out=[])
-        exam = replace(self.exam, root=str(folder), public_dir=str(folder), setup=setup)
-        return replace(self, exam=exam)
+    def at(self, folder: Path) -> "HandoutData":
+        given = {name: (folder / name).as_posix() for name in self.spec.setup.given}
+        setup = replace(self.spec.setup, given=given, keep_out=[])
+        spec = replace(self.spec, root=str(folder), public_dir=str(folder), setup=setup)
+        return replace(self, spec=spec)
 
 
-def read_kit(folder: Path) -> Kit:
+def read_handout_data(folder: Path) -> HandoutData:
     version, _, data = (folder / FILE).read_bytes().partition(b"\n")
     try:
-        kit = msgspec.msgpack.decode(zlib.decompress(data), type=Kit).at(folder)
+        handout_data = msgspec.msgpack.decode(zlib.decompress(data), type=HandoutData).at(folder)
     except (zlib.error, msgspec.DecodeError):
-        kit = None
-    if kit is None or version != __version__.encode():
+        handout_data = None
+    if handout_data is None or version != __version__.encode():
         raise AutograderError(
             f"{folder / FILE} is damaged, or is for another version of the checker. In the "
             f"handout's folder, run `{INSTALL}`. If that does not help, download the handout again."
         )
-    for name, expected in kit.checksums.items():
+    for name, expected in handout_data.checksums.items():
         if not (folder / name).is_file() or checksum(folder / name) != expected:
             raise AutograderError(
                 f"{name} is changed or missing, and the grader will use the original. "
                 "Copy it back from the handout's zip."
             )
-    return kit
+    return handout_data
 
 
 def checksum(path: Path) -> int:

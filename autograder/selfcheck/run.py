@@ -13,7 +13,7 @@ from autograder.files.submission import Files
 from autograder.loading.loader import Loaded
 from autograder.result import Result
 from autograder.sandbox.client import Fault, Sandbox
-from autograder.selfcheck.handout_data import Kit
+from autograder.selfcheck.handout_data import HandoutData
 from autograder.selfcheck.work import code_of, imported_by
 
 HIDDEN = "Hidden checks also count: your mark comes from them, and they try other inputs."
@@ -25,23 +25,23 @@ class Report(Struct):
     closing: list[str]  # sentences that sum it up
 
 
-def self_check(kit: Kit, files: Files, only: Collection[str] = ()) -> Report:
-    exam = kit.exam
-    for name in set(only).difference(exam.questions):
-        raise AutograderError(unknown("question", name, exam.questions))
+def self_check(handout_data: HandoutData, files: Files, only: Collection[str] = ()) -> Report:
+    spec = handout_data.spec
+    for name in set(only).difference(spec.questions):
+        raise AutograderError(unknown("question", name, spec.questions))
     # Preloading saves time over a class; for one student it would only import what is not used.
-    used = imported_by(code_of(files, exam.outline.encodings)) | {"pandas"}
-    preload = [name for name in exam.setup.preload if name.partition(".")[0] in used]
+    used = imported_by(code_of(files, spec.outline.encodings)) | {"pandas"}
+    preload = [name for name in spec.setup.preload if name.partition(".")[0] in used]
     with ExitStack() as stack:
-        sandbox = stack.enter_context(Sandbox(replace(exam.setup, preload=preload), confine=False))
+        sandbox = stack.enter_context(Sandbox(replace(spec.setup, preload=preload), confine=False))
         from autograder.checks.suite import collect  # numpy loads here and in the child at once
         from autograder.grading.grader import Grader, Recorded
 
-        recorded = msgspec.msgpack.decode(kit.recorded, type=Recorded)
-        cases = stack.enter_context(collect(exam)) if recorded.baselines else []
-        for lost in recorded.baselines.keys() - {case.id for case in cases}:
+        recorded = msgspec.msgpack.decode(handout_data.recorded, type=Recorded)
+        checks = stack.enter_context(collect(spec)) if recorded.baselines else []
+        for lost in recorded.baselines.keys() - {check.id for check in checks}:
             raise AutograderError(f"The check {lost} is gone. Copy it back from the handout's zip.")
-        grader = Grader(exam, sandbox, cases, recorded)
+        grader = Grader(spec, sandbox, checks, recorded)
         try:
             result = grader.grade("", files, only)
         except Fault as fault:
@@ -54,7 +54,7 @@ def self_check(kit: Kit, files: Files, only: Collection[str] = ()) -> Report:
 def _sum_up(result: Result, loaded: Loaded, partial: bool) -> Report:
     result.notes = [note.replace(" was graded, ", " was checked, ") for note in result.notes]
     result.flags = []  # the notes repeat them
-    verdicts = [check.verdict for question in result.questions for check in question.checks]
+    verdicts = [shown.verdict for question in result.questions for shown in question.checks]
     passed, count = verdicts.count("passed"), len(verdicts)
     closing = [f"{passed} of {count} public checks passed." if count else "No public checks ran."]
     blank = [] if count or partial else _left_blank(loaded)

@@ -81,7 +81,7 @@ class Worker(threading.Thread):
                 version = assignment.version()
                 with Judges(assignment, jobs=self.jobs) as judges:
                     judges.wait()
-                    if judges.exam.mistakes:
+                    if judges.spec.mistakes:
                         judges.call("learn_all")  # before the first wrong upload needs them
                     self.problem = ""
                     attempts.release(self.site.book, assignment)

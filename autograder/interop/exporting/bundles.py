@@ -137,7 +137,7 @@ def _try_out(assignment: Assignment, files: Files) -> tuple[Result, Files]:
         try:
             with Judges(Course(root).assignment(assignment.name), 1, None) as judges:
                 judges.call("learn_all").result()
-                result = judges.submit("reference", judges.exam.reference).result()
+                result = judges.submit("reference", judges.spec.reference).result()
         except AutograderError as error:
             problem = str(error).replace(str(root), str(assignment.course.root))
             raise AutograderError(problem) from None

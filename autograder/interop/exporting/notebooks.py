@@ -13,7 +13,7 @@ from typing import Any
 
 import yaml
 
-from autograder.authoring.lesson import Cell, lesson_cells
+from autograder.authoring.lesson import LessonCell, lesson_cells
 from autograder.authoring.pages import heading
 from autograder.course.layout import Assignment
 from autograder.course.outline import reference_source, solution_regions
@@ -168,25 +168,25 @@ def _region(lines: list[str], indent: str) -> str:
     return f"{indent}{_BEGIN}\n{''.join(lines)}{indent}{_END}\n"
 
 
-def _lesson(assignment: Assignment) -> Iterator[Cell]:
+def _lesson(assignment: Assignment) -> Iterator[LessonCell]:
     """With one check cell for each question: where the lesson last checks it, or at the end."""
     cells = lesson_cells(assignment, marked_source(assignment))
     places = {
         name: n for n, cell in enumerate(cells) if cell.kind == "check" for name in cell.names
     }
-    for position, cell in enumerate([*cells, Cell("check")]):
+    for position, cell in enumerate([*cells, LessonCell("check")]):
         if cell.kind != "check":
             yield cell
         for name in assignment.questions:
             if places.get(name, len(cells)) == position:
-                yield Cell("check", "", (name,))
+                yield LessonCell("check", "", (name,))
 
 
 def _title(assignment: Assignment) -> Entry:
     return _entry("markdown", f"{heading(assignment)}\n\nTest cells run public checks. {HIDDEN}")
 
 
-def _plain(cell: Cell, skip_tag: str) -> Entry:
+def _plain(cell: LessonCell, skip_tag: str) -> Entry:
     """The lesson's figures and experiments are not run in grading."""
     entry = _entry("markdown" if cell.kind == "markdown" else "code", cell.source)
     return entry | {"metadata": {"tags": [skip_tag]}} if cell.kind == "code" else entry

@@ -19,11 +19,11 @@ from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Grade
 from autograder.interop.exporting.notebooks import cell_id
 from autograder.interop.notebook_tests.suite import read_suite
-from autograder.lms.match_students import Outcome, not_ready
+from autograder.lms.match_students import ExportReport, not_ready
 from autograder.result import total
 
 
-def _handed_in(assignment: Assignment, outcome: Outcome) -> Iterator[Grade]:
+def _handed_in(assignment: Assignment, outcome: ExportReport) -> Iterator[Grade]:
     """Neither tool keeps a record of someone who handed in nothing."""
     with Gradebook(assignment.course) as book:
         if not grades.everyone(book, assignment):
@@ -35,8 +35,8 @@ def _handed_in(assignment: Assignment, outcome: Outcome) -> Iterator[Grade]:
                 outcome.hold(grade.student, "nothing was handed in")
 
 
-def to_otter(assignment: Assignment, out: Path) -> Outcome:
-    outcome, path, most = Outcome(), out / "final_grades.csv", assignment.max_score
+def to_otter(assignment: Assignment, out: Path) -> ExportReport:
+    outcome, path, most = ExportReport(), out / "final_grades.csv", assignment.max_score
     names, version = sorted(assignment.questions), assignment.version()
     rows: list[list[Any]] = [
         [
@@ -66,7 +66,7 @@ def to_otter(assignment: Assignment, out: Path) -> Outcome:
     return outcome
 
 
-def to_nbgrader(assignment: Assignment, root: Path) -> Outcome:
+def to_nbgrader(assignment: Assignment, root: Path) -> ExportReport:
     """Ours become its automatic scores, so a mark made in nbgrader stays, and still wins."""
     try:
         from nbgrader.api import Gradebook as Theirs
@@ -78,7 +78,7 @@ def to_nbgrader(assignment: Assignment, root: Path) -> Outcome:
 
     # nbgrader runs `alembic` by name, and our environment need not be the active one.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-    outcome, layout, written = Outcome(), NbgraderCourse(root).layout, 0
+    outcome, layout, written = ExportReport(), NbgraderCourse(root).layout, 0
     warnings.filterwarnings("ignore", category=SAWarning, module="nbgrader")
     try:
         with chdir(root), Theirs(layout.db_url, layout.course_id or "default_course") as book:
@@ -127,7 +127,7 @@ def _write(
     assignment: Assignment,
     cells: dict[str, tuple[str, str]],
     grade: Grade,
-    outcome: Outcome,
+    outcome: ExportReport,
 ) -> None:
     book.update_or_create_student(grade.student)
     submission = book.update_or_create_submission(assignment.name, grade.student)

@@ -21,9 +21,9 @@ from autograder.errors import AutograderError
 from autograder.files.submission import Files
 from autograder.files.text import decode
 from autograder.interop.notebook_tests.suite import (
-    Case,
-    CaseFile,
     Imported,
+    OtterCase,
+    OtterTestFile,
     Suite,
     every_file,
     imports_of,
@@ -158,7 +158,7 @@ def _read_tests(tests: dict[str, Any], data: Files, folder: Path, suite: Suite) 
         sys.path.remove(str(folder))
 
 
-def _case_file(test: str | dict[str, Any]) -> CaseFile:
+def _case_file(test: str | dict[str, Any]) -> OtterTestFile:
     names: dict[str, Any] = {"test": test}
     if isinstance(test, str):
         exec(test, names := {})
@@ -171,10 +171,10 @@ def _case_file(test: str | dict[str, Any]) -> CaseFile:
         setup, code = _split(str(test), functions)
         bodies = [(name, code.get(name, "")) for name in functions]
     cases = [
-        Case(str(c.name), c.points, bool(c.hidden), body, function, c.failure_message or "")
+        OtterCase(str(c.name), c.points, bool(c.hidden), body, function, c.failure_message or "")
         for c, (function, body) in zip(file.test_cases, bodies, strict=True)
     ]
-    return CaseFile(str(file.name), cases, setup, bool(file.all_or_nothing))
+    return OtterTestFile(str(file.name), cases, setup, bool(file.all_or_nothing))
 
 
 def _split(source: str, functions: list[str]) -> tuple[str, dict[str, str]]:

@@ -18,7 +18,7 @@ _TICK = 0.25
 _WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Assert | ast.Yield | ast.YieldFrom | ast.Await
 
 
-class Patience:
+class CellTimeout:
     def __init__(self, own: set[str]) -> None:
         self.own = own  # the files and cells that the student wrote
         self.endless: set[tuple[str, int]] = set()  # loops that have used up a whole limit

@@ -22,8 +22,8 @@ import msgspec
 
 from autograder.errors import AutograderError
 from autograder.files.submission import Files
-from autograder.interop.notebook_tests.cell_timeout import Patience
-from autograder.interop.notebook_tests.steps import NO_SHELL, Reply, Start, Step
+from autograder.interop.notebook_tests.cell_timeout import CellTimeout
+from autograder.interop.notebook_tests.steps import NO_SHELL, CellReply, CellStep, Start
 from autograder.remote.server import Printed
 from autograder.result import Verdict
 from autograder.sandbox import seeding
@@ -36,7 +36,7 @@ except ImportError as error:
         f"Grading an imported assignment needs IPython ({error}). Run `pip install ipython`."
     ) from None
 
-_START, _STEP = msgspec.msgpack.Decoder(Start), msgspec.msgpack.Decoder(Step)
+_START, _STEP = msgspec.msgpack.Decoder(Start), msgspec.msgpack.Decoder(CellStep)
 _VERDICTS: dict[type, Verdict] = {
     NotImplementedError: "not_written",
     AssertionError: "wrong",
@@ -68,7 +68,7 @@ class Runner:
     def __init__(self) -> None:
         self.shell, self.printed = make_shell(), Printed()
         self.own: set[str] = set()
-        self.patience = Patience(self.own)
+        self.timeout = CellTimeout(self.own)
         self.modules: dict[str, dict[str, Any]] = {}
         self.checks: list[str] = []
         self.test = ""  # the test cell that is running
@@ -90,14 +90,14 @@ class Runner:
         meant = file == self.test and "warn(" in linecache.getline(file, line)
         (sys.stderr if meant else self.printed).write(f"{kind.__name__}: {message}\n")
 
-    def run(self, step: Step) -> Reply:
-        shell, name, reply = self.shell, f"<{step.label}>", Reply("passed")
+    def run(self, step: CellStep) -> CellReply:
+        shell, name, reply = self.shell, f"<{step.label}>", CellReply("passed")
         shell.error, shell.wanted_shell, self.test = None, False, name * (step.kind == "test")
         if step.kind == "own":
             self.own.add(name)
         lent = _write(step.files)
         try:
-            with self.patience.lasting(step.seconds), shell.builtin_trap:
+            with self.timeout.lasting(step.seconds), shell.builtin_trap:
                 exec(step.prelude, shell.user_ns)
                 if step.kind == "doctest":
                     self._doctest(step)
@@ -113,18 +113,18 @@ class Runner:
                 os.remove(file)
         if shell.error:
             reply = self._failure(shell.error, name)
-        if self.patience.why:
-            reply.verdict, reply.detail = "timeout", self.patience.why
+        if self.timeout.why:
+            reply.verdict, reply.detail = "timeout", self.timeout.why
         reply.printed, reply.checks, self.checks[:] = self.printed.take(), self.checks[:], []
         return reply
 
-    def _doctest(self, step: Step) -> None:
+    def _doctest(self, step: CellStep) -> None:
         parser, names = doctest.DocTestParser(), self.shell.user_ns
         self.doctests.run(
             parser.get_doctest(step.code, names, step.label, None, 0), None, None, False
         )
 
-    def _function(self, name: str, step: Step) -> None:
+    def _function(self, name: str, step: CellStep) -> None:
         if step.module not in self.modules:
             self.modules[step.module] = _execute(f"<{step.module}>", step.setup, {})
         function = _execute(name, step.code, self.modules[step.module])[step.function]
@@ -132,7 +132,7 @@ class Runner:
         wanted = inspect.signature(function).parameters
         function(**{key: names if key == "env" else names.get(key) for key in wanted})
 
-    def _failure(self, error: BaseException, name: str) -> Reply:
+    def _failure(self, error: BaseException, name: str) -> CellReply:
         lines = []
         if isinstance(error, doctest.UnexpectedException):
             lines, error = [f">>> {error.example.source.rstrip()}"], error.exc_info[1]
@@ -149,7 +149,7 @@ class Runner:
             last = "".join(traceback.format_exception_only(error)[-1:]).strip()[:_MAX_TEXT]
             lines.append(last.replace("_IncompleteInputError", "SyntaxError", 1))  # Python 3.13
         detail = "\n".join(lines + [NO_SHELL] * self.shell.wanted_shell)
-        return Reply(
+        return CellReply(
             next((v for kind, v in _VERDICTS.items() if isinstance(error, kind)), "error"),
             detail.encode("utf-8", "replace").decode("utf-8"),
             error=next(k.__name__ for k in type(error).__mro__ if k.__module__ == "builtins"),
@@ -196,15 +196,15 @@ def _otter(checks: list[str]) -> dict[str, ModuleType]:
 
 
 def _warmed_up() -> Runner:
-    """Whatever is imported or compiled on first use happens once, in the template."""
+    """Whatever is imported or compiled on first use happens once, in the fork server."""
     for module in ("numpy.testing", "numpy.ma", "gzip"):
         import_module(module)
     runner = Runner()
     usual = "import numpy as np\nnp.testing.assert_allclose(np.eye(2), np.eye(2) + {})"
     for _ in range(10):  # Python rewrites code as it gets hot, which after a fork copies pages
         for code in ("0.5", "%precision", usual.format(0), usual.format(1)):
-            runner.run(Step("test", "start", code, seconds=60))
-        runner.run(Step("doctest", "start", ">>> 1\n2", seconds=60))
+            runner.run(CellStep("test", "start", code, seconds=60))
+        runner.run(CellStep("doctest", "start", ">>> 1\n2", seconds=60))
     vars(builtins).pop("_", None)  # doctest leaves it, and IPython then stops setting its own
     runner.shell.reset(new_session=True)
     return runner

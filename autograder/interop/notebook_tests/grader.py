@@ -14,7 +14,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from autograder.checks.spec import Exam
+from autograder.checks.spec import GradingSpec
 from autograder.course.layout import ungraded
 from autograder.errors import AutograderError, unknown
 from autograder.files.submission import Files
@@ -22,7 +22,7 @@ from autograder.interop.notebook_tests import choose_notebook, plan
 from autograder.interop.notebook_tests.align import align
 from autograder.interop.notebook_tests.plan import Turn
 from autograder.interop.notebook_tests.session import Session
-from autograder.interop.notebook_tests.steps import GRACE, Reply, Start, headline
+from autograder.interop.notebook_tests.steps import GRACE, CellReply, Start, headline
 from autograder.interop.notebook_tests.suite import (
     HELD_BACK,
     NEVER_PRELOADED,
@@ -31,7 +31,7 @@ from autograder.interop.notebook_tests.suite import (
     imports_of,
     read_suite,
 )
-from autograder.result import Check, Question, Result, total
+from autograder.result import CheckResult, Question, Result, total
 from autograder.sandbox.client import Sandbox
 
 DEFAULT_SECONDS = 30
@@ -50,44 +50,44 @@ _WORTH_PRELOADING = {
 @dataclass
 class Ran:
     turn: Turn
-    reply: Reply
-    public: Reply | None = None  # from a process that had seen nothing hidden
+    reply: CellReply
+    public: CellReply | None = None  # from a process that had seen nothing hidden
 
 
 @contextmanager
-def open_engine(exam: Exam, sandbox: Sandbox) -> Iterator["Engine"]:
+def open_imported_grader(spec: GradingSpec, sandbox: Sandbox) -> Iterator["ImportedGrader"]:
     with ExitStack() as stack:
-        yield Engine(exam, sandbox, stack)
+        yield ImportedGrader(spec, sandbox, stack)
 
 
 def _read(folder: Path, but: Iterable[str] = ()) -> Files:
     return {name: path.read_bytes() for name, path in every_file(folder).items() if name not in but}
 
 
-class Engine:
-    def __init__(self, exam: Exam, sandbox: Sandbox, stack: ExitStack) -> None:
-        self.exam, self.sandbox, self.stack = exam, sandbox, stack
-        self.suite = suite = read_suite(Path(exam.hidden_dir))
+class ImportedGrader:
+    def __init__(self, spec: GradingSpec, sandbox: Sandbox, stack: ExitStack) -> None:
+        self.spec, self.sandbox, self.stack = spec, sandbox, stack
+        self.suite = suite = read_suite(Path(spec.hidden_dir))
         self.cases = {name: list(plan.case_turns(name, f)) for name, f in suite.checks.items()}
-        self.held_back = _read(Path(exam.hidden_dir, HELD_BACK))
-        self.given = _read(Path(exam.public_dir), but=exam.setup.given)
-        self.seed = int.from_bytes(hashlib.sha256(f"cells {exam.seed}".encode()).digest()[:8])
-        self.seconds = exam.limits.cpu_seconds or DEFAULT_SECONDS
+        self.held_back = _read(Path(spec.hidden_dir, HELD_BACK))
+        self.given = _read(Path(spec.public_dir), but=spec.setup.given)
+        self.seed = int.from_bytes(hashlib.sha256(f"cells {spec.seed}".encode()).digest()[:8])
+        self.seconds = spec.limits.cpu_seconds or DEFAULT_SECONDS
         self.untried = _WORTH_PRELOADING.union(suite.needs) - NEVER_PRELOADED
-        self.untried.difference_update(exam.setup.preload, ["numpy"])
+        self.untried.difference_update(spec.setup.preload, ["numpy"])
         cells = [cell for cells in suite.notebooks.values() for cell in cells if cell.question]
         tested = {c.question for c in cells if c.kind == "test"}
         tested |= {file.question for file in suite.checks.values()}
-        for name, question in exam.questions.items():
+        for name, question in spec.questions.items():
             if question.marked_by == "tests" and name not in tested:
                 problem = unknown("question", name, sorted(tested))
-                raise AutograderError(f"{Path(exam.hidden_dir, SUITE_FILE)}: {problem}")
+                raise AutograderError(f"{Path(spec.hidden_dir, SUITE_FILE)}: {problem}")
 
     def grade(self, student: str, files: Files) -> Result:
         result, missing = self.run(student, files)
         if missing and _lost(result) & self._spoiled:
             reason = f"The grader lacks the package {missing}. That is not your fault."
-            result = ungraded(self.exam.questions, student, "grader_fault", reason)
+            result = ungraded(self.spec.questions, student, "grader_fault", reason)
             result.flags = [f"Install {missing} beside autograder, then grade again."]
         result.isolation, result.shared_process = self.sandbox.isolation, True
         return result
@@ -95,21 +95,21 @@ class Engine:
     @cached_property
     def _spoiled(self) -> set[str]:
         """The questions that the author's own solution fails here; all, if there is none."""
-        solution = _read(Path(self.exam.root, "solutions", self.exam.outline.module))
-        return _lost(self.run("", solution)[0]) if solution else set(self.exam.questions)
+        solution = _read(Path(self.spec.root, "solutions", self.spec.outline.module))
+        return _lost(self.run("", solution)[0]) if solution else set(self.spec.questions)
 
     def run(self, student: str, files: Files) -> tuple[Result, str]:
         """The result, and any package that the author counts on and this machine lacks."""
-        exam, suite = self.exam, self.suite
+        spec, suite = self.spec, self.suite
         try:
-            given = {*exam.setup.given, *self.given}
-            works, notes = choose_notebook.read_works(files, given, exam.outline.encodings)
+            given = {*spec.setup.given, *self.given}
+            works, notes = choose_notebook.read_works(files, given, spec.outline.encodings)
             found = {"": choose_notebook.for_otter(works, suite)}
             found = choose_notebook.for_nbgrader(works, suite) if suite.notebooks else found
             if not any(found.values()):
                 raise AutograderError(f"Hand in {' and '.join(found)}, with your answers.")
         except AutograderError as error:
-            return ungraded(exam.questions, student, "unreadable", str(error)), ""
+            return ungraded(spec.questions, student, "unreadable", str(error)), ""
         flags, runs, answers = notes[:], list[Ran](), dict[str, str | None]()
         for name, versions in found.items():
             if not versions:
@@ -141,7 +141,7 @@ class Engine:
         self._preload(work.code)
         folder = posixpath.join(posixpath.dirname(work.file), "")
         own = {name.removeprefix(folder): data for name, data in files.items()}
-        largest = self.exam.limits.disk_mb << 18  # a quarter, so that outputs never fill the disk
+        largest = self.spec.limits.disk_mb << 18  # a quarter, so that outputs never fill the disk
         own = {
             n: data for n, data in own.items() if n not in self.held_back and len(data) < largest
         }
@@ -184,7 +184,7 @@ class Engine:
             seen = public.code.rstrip()
             beyond = run.turn.step.code.startswith(seen) and reply.line > seen.count("\n") + 1
             if reply.verdict == "passed" or (run.turn.hidden and beyond):
-                run.public = Reply("passed")
+                run.public = CellReply("passed")
             elif reply.verdict in ("wrong", "error"):
                 last = number
         with closing(Session(self.sandbox, start, self.seconds)) as session:
@@ -212,12 +212,12 @@ class Engine:
                     self.sandbox = richer
 
     def _questions(self, runs: list[Ran], answers: dict[str, str | None]) -> list[Question]:
-        tests: dict[str, list[Ran]] = {name: [] for name in self.exam.questions}
+        tests: dict[str, list[Ran]] = {name: [] for name in self.spec.questions}
         for run in {run.turn: run for run in runs}.values():  # a repeated check's last result
             tests.get(run.turn.question, []).append(run)
         strict = {file.question for file in self.suite.checks.values() if file.all_or_nothing}
         questions = []
-        for name, config in self.exam.questions.items():
+        for name, config in self.spec.questions.items():
             own, answer = tests[name], answers.get(name, "")
             question = Question(name, 0.0, config.points, title=config.title)
             question.checks = [check for run in own for check in _checks(run)]
@@ -265,20 +265,22 @@ def _share(run: Ran) -> float:
     return value / points if value is not None and 0 <= value < points else 1
 
 
-def _checks(run: Ran) -> Iterator[Check]:
+def _checks(run: Ran) -> Iterator[CheckResult]:
     turn, reply, label = run.turn, run.reply, run.turn.step.label
     verdict, detail = reply.verdict, reply.detail
     if verdict == "passed" and _share(run) < 1:
         verdict, detail = "wrong", f"The test awarded {reply.value:g} of {turn.points:g} points."
     if turn.public and (run.public or not turn.hidden):
-        shown = run.public or Reply(verdict)
-        check = Check(f"{label} (public)", label, shown.verdict if turn.hidden else verdict, True)
+        shown = run.public or CellReply(verdict)
+        check = CheckResult(
+            f"{label} (public)", label, shown.verdict if turn.hidden else verdict, True
+        )
         if check.verdict != "passed":
             check.detail = detail if reply.verdict == "passed" else shown.detail
             check.printed, check.hint = shown.printed, turn.failure_message
         yield check
     if turn.hidden:
-        check = Check(label, label, verdict)
+        check = CheckResult(label, label, verdict)
         if verdict != "passed":
             check.detail = f"{turn.failure_message}\n{detail}".strip()
             check.printed = reply.printed

@@ -8,14 +8,14 @@ from itertools import pairwise, takewhile
 
 from autograder.interop.notebook_tests.align import LOCKED, Pair
 from autograder.interop.notebook_tests.choose_notebook import Work
-from autograder.interop.notebook_tests.steps import Step
-from autograder.interop.notebook_tests.suite import CaseFile, Suite
+from autograder.interop.notebook_tests.steps import CellStep
+from autograder.interop.notebook_tests.suite import OtterTestFile, Suite
 
 
 @dataclass(eq=False)
 class Turn:
-    step: Step
-    public: Step | None  # as much of it as the student has seen
+    step: CellStep
+    public: CellStep | None  # as much of it as the student has seen
     question: str = ""  # for a test
     points: float = 0
     failure_message: str = ""
@@ -29,7 +29,7 @@ class Turn:
 
 
 def _own(label: str, code: str, prelude: str = "") -> Turn:
-    step = Step("own", label, code, prelude)
+    step = CellStep("own", label, code, prelude)
     return Turn(step, step)
 
 
@@ -38,9 +38,9 @@ def nbgrader_turns(pairs: list[Pair]) -> Iterator[Turn]:
     for cell, own in pairs:
         if cell and cell.kind in LOCKED and not cell.prose:
             kind = "test" if cell.kind == "test" else "given"
-            step = public = Step(kind, cell.question or cell.id, cell.released)  # type: ignore[arg-type]
+            step = public = CellStep(kind, cell.question or cell.id, cell.released)  # type: ignore[arg-type]
             if cell.with_hidden:
-                step = Step(public.kind, public.label, cell.with_hidden)
+                step = CellStep(public.kind, public.label, cell.with_hidden)
             seen = step is public or re.search(r"(?m)^\s*[^#\s]", cell.released)
             yield Turn(step, public if seen else None, cell.question, cell.points, answer=answer)
         elif own and own.text.strip() and not (cell or own).prose:
@@ -94,11 +94,11 @@ def _cut_after_checks(code: str) -> list[str]:
     return ["\n" * a + "\n".join(lines[a:b]) for a, b in pairwise([0, *cuts[:100], len(lines)])]
 
 
-def case_turns(name: str, file: CaseFile) -> Iterator[Turn]:
+def case_turns(name: str, file: OtterTestFile) -> Iterator[Turn]:
     for number, case in enumerate(file.cases, 1):
         label = f"{file.question} - {number}" if case.hidden else case.name  # a name can tell much
-        step = Step("doctest", label, case.code)
+        step = CellStep("doctest", label, case.code)
         if case.function:
-            step = Step("function", label, case.code, "", case.function, file.setup, name)
+            step = CellStep("function", label, case.code, "", case.function, file.setup, name)
         public = None if case.hidden else step
         yield Turn(step, public, file.question, case.points, case.failure_message)

@@ -3,28 +3,28 @@
 import msgspec
 from msgspec.structs import replace
 
-from autograder.interop.notebook_tests.steps import GRACE, Reply, Start, Step
+from autograder.interop.notebook_tests.steps import GRACE, CellReply, CellStep, Start
 from autograder.sandbox.client import Child, Died, Sandbox
 from autograder.sandbox.wire import WireError, frame
 
 MAX_RESTARTS = 30
 WHOLE_NOTEBOOK = 20  # times the limit for one cell
 _MAX_TEXT = 4000
-_REPLY = msgspec.msgpack.Decoder(Reply)
+_REPLY = msgspec.msgpack.Decoder(CellReply)
 
 
 class Session:
     def __init__(self, sandbox: Sandbox, start: Start, seconds: float) -> None:
         self.sandbox, self.start, self.seconds = sandbox, start, seconds
         self.child: Child | None = None
-        self.history: list[Step] = []
+        self.history: list[CellStep] = []
         self.restarts, self.spent = 0, 0.0
 
     def close(self) -> None:
         if self.child:
             self.child.close()
 
-    def run(self, step: Step) -> Reply:
+    def run(self, step: CellStep) -> CellReply:
         step = replace(step, seconds=step.seconds or self.seconds)
         while self.restarts < MAX_RESTARTS and self.spent < WHOLE_NOTEBOOK * self.seconds:
             if self.history and not self.child:
@@ -33,13 +33,13 @@ class Session:
             try:
                 reply = self._send(step)
             except Died as death:
-                return Reply(death.verdict, str(death), error="Died")
+                return CellReply(death.verdict, str(death), error="Died")
             self.history.append(
                 replace(step, seconds=GRACE) if reply.verdict == "timeout" else step
             )
             reply.detail, reply.printed = reply.detail[:_MAX_TEXT], reply.printed[:_MAX_TEXT]
             return reply
-        return Reply("not_run", "Not run, because the notebook had too often passed a limit.")
+        return CellReply("not_run", "Not run, because the notebook had too often passed a limit.")
 
     def _catch_up(self) -> None:
         for number, step in enumerate(self.history):
@@ -49,7 +49,7 @@ class Session:
                 del self.history[number]
                 return
 
-    def _send(self, step: Step) -> Reply:
+    def _send(self, step: CellStep) -> CellReply:
         opening = b"" if self.child else frame(self.start)
         child = self.child = self.child or self.sandbox.spawn()
         child.allow(step.seconds + 1)  # the child first tries to stop the step itself

@@ -21,7 +21,7 @@ class Start(Struct, array_like=True):
     own: Files  # the student's
 
 
-class Step(Struct, array_like=True):
+class CellStep(Struct, array_like=True):
     kind: Literal["own", "given", "test", "doctest", "function"]
     label: str
     code: str
@@ -33,7 +33,7 @@ class Step(Struct, array_like=True):
     seconds: float = 0
 
 
-class Reply(Struct, array_like=True):
+class CellReply(Struct, array_like=True):
     """Untrusted: the student's code runs in the process that sends it."""
 
     verdict: Verdict

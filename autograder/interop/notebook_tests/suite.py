@@ -40,7 +40,7 @@ class Cell(_Entry):
     with_hidden: str = ""  # what is run, if that is more than students were given
 
 
-class Case(_Entry):
+class OtterCase(_Entry):
     """One of otter's cases: a doctest, or the code that defines `function`."""
 
     name: str
@@ -51,9 +51,9 @@ class Case(_Entry):
     failure_message: str = ""
 
 
-class CaseFile(_Entry):
+class OtterTestFile(_Entry):
     question: str
-    cases: list[Case]
+    cases: list[OtterCase]
     setup: str = ""  # runs once before its functions
     all_or_nothing: bool = False
 
@@ -61,7 +61,7 @@ class CaseFile(_Entry):
 class Suite(_Entry):
     needs: list[str] = []  # packages that students may count on
     notebooks: dict[str, list[Cell]] = {}  # nbgrader's, by file name
-    checks: dict[str, CaseFile] = {}  # otter's, by the name that `grader.check` is given
+    checks: dict[str, OtterTestFile] = {}  # otter's, by the name that `grader.check` is given
     assignment_name: str = ""
     seed: int | None = None
     seed_variable: str = ""

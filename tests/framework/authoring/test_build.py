@@ -66,8 +66,10 @@ def test_a_handout_holds_no_secret_and_a_rebuild_removes_only_its_own(course):
         "checker/recorded.bin",
     }  # fmt: skip
     assert not any("starter" in n for n in zipfile.ZipFile(archive.open(wheel)).namelist())
-    kit = zlib.decompress(archive.read("smoothing/checker/recorded.bin").partition(b"\n")[2])
-    assert b"A sudden drop" in kit
+    handout_data = zlib.decompress(
+        archive.read("smoothing/checker/recorded.bin").partition(b"\n")[2]
+    )
+    assert b"A sudden drop" in handout_data
     for secret in (
         "tell_tale",
         "convolve",
@@ -75,7 +77,7 @@ def test_a_handout_holds_no_secret_and_a_rebuild_removes_only_its_own(course):
         Course(course).config.seed,
         str(course),
     ):
-        assert secret.encode() not in kit
+        assert secret.encode() not in handout_data
 
 
 def test_stale_files_fail_the_check(course):

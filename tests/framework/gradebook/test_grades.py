@@ -5,7 +5,7 @@ import pytest
 from autograder.errors import AutograderError
 from autograder.files.submission import Submission
 from autograder.gradebook import attempts, grades, regrade_changes
-from autograder.result import Check, Question, Result
+from autograder.result import CheckResult, Question, Result
 
 LATE = {"due": "2027-03-04 17:00", "late_penalty": "10% per day"}
 
@@ -168,7 +168,7 @@ def test_marks_that_cannot_be_meant(lab, mark, message):
 
 def test_a_case_with_new_parameters_is_said_to_have_changed():
     def result(score, case, verdict):
-        question = Question("q", score, 1, checks=[Check(case, "Large.", verdict)])
+        question = Question("q", score, 1, checks=[CheckResult(case, "Large.", verdict)])
         return Result("ann", "graded", score, 1, [question])
 
     said = regrade_changes.differences(result(0, "t[1000]", "wrong"), result(1, "t[10]", "passed"))

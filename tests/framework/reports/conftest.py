@@ -2,7 +2,7 @@ import pytest
 from support import write
 
 from autograder.course.layout import Course
-from autograder.result import Check, Question, Result, total
+from autograder.result import CheckResult, Question, Result, total
 
 CONFIG = """
 seed: 1
@@ -32,7 +32,7 @@ def graded():
     """A result with full marks, except where `fit` or `curve` gives other fields."""
 
     def make(student="kim", fit=None, curve=None, **fields):
-        passed = [Check("id", "It works.", "passed")]
+        passed = [CheckResult("id", "It works.", "passed")]
         questions = [
             Question(name, **{"score": top, "max_score": top, "checks": passed, **(changes or {})})
             for name, top, changes in (("fit", 3, fit), ("curve", 4, curve))

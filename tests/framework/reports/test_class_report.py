@@ -2,11 +2,11 @@ import random
 from collections import Counter
 
 from autograder.reports.class_report import MAX_GROUPS, MAX_ROWS, ClassReport
-from autograder.result import Check
+from autograder.result import CheckResult
 
 
 def wrong(behaviour, **fields):
-    check = Check("id", "Fits.", "wrong", detail=f"detail of {behaviour}.")
+    check = CheckResult("id", "Fits.", "wrong", detail=f"detail of {behaviour}.")
     code = f"code of {behaviour}."
     return {"score": 0, "checks": [check], "behaviour": behaviour, "code": code, **fields}
 
@@ -17,7 +17,7 @@ def test_students_are_grouped_by_mistake_and_else_by_behaviour(assignment, grade
         report.add(graded(student, fit=wrong(student, diagnosis="Halved.", mistake="half")))
     for student, behaviour in zip("def", "yxx", strict=True):
         report.add(graded(student, fit=wrong(behaviour)))
-    report.add(graded("g", fit=wrong("stub", checks=[Check("id", "Fits.", "not_written")])))
+    report.add(graded("g", fit=wrong("stub", checks=[CheckResult("id", "Fits.", "not_written")])))
     assert [(group.mistake, group.size) for group in report.mistakes()] == [("half", 3)]
     groups = report.questions["fit"].largest()
     assert [[student.id for student in group.members] for group in groups] == [["e", "f"], ["d"]]

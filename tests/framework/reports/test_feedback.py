@@ -11,9 +11,9 @@ from autograder.reports.class_report import ClassReport
 from autograder.reports.feedback import feedback_body, feedback_page, notebook_fragment
 from autograder.reports.feedback_plan import clip, outline
 from autograder.reports.plot import HEIGHT, WIDTH, plot
-from autograder.result import Check, Question, Series
+from autograder.result import CheckResult, Question, Series
 
-HIDDEN = Check(
+HIDDEN = CheckResult(
     "test_fit[SECRET]",
     "Shrinks the slopes.",
     "wrong",
@@ -40,7 +40,7 @@ def test_the_root_cause_comes_first_and_needs_no_course(graded):
     assignment = SimpleNamespace(title="Curves", config=SimpleNamespace(release_details=False))
     result = graded(
         fit={"score": 0, "checks": [HIDDEN] * 3, "diagnosis": "Leave `theta[0]` out."},
-        curve={"score": 0, "checks": [Check("", "Curves.", "wrong")], "caused_by": ["fit"]},
+        curve={"score": 0, "checks": [CheckResult("", "Curves.", "wrong")], "caused_by": ["fit"]},
     )
     result.questions.reverse()
     page = feedback_page(assignment, result)
@@ -64,19 +64,19 @@ def test_the_root_cause_comes_first_and_needs_no_course(graded):
     ],
 )
 def test_the_state_of_a_question(verdicts, score, with_points, in_self_check):
-    question = Question("q", score, 2, checks=[Check("", "T", v) for v in verdicts.split()])
+    question = Question("q", score, 2, checks=[CheckResult("", "T", v) for v in verdicts.split()])
     assert outline(question).state == with_points
     assert outline(question, points=False).state == in_self_check
 
 
 def test_a_function_that_is_not_there_is_named(assignment, graded):
-    absent = Check("id", "Fits.", "not_written", True, detail="fit is not defined.")
+    absent = CheckResult("id", "Fits.", "not_written", True, detail="fit is not defined.")
     page = feedback_page(assignment, graded(fit={"score": 0, "checks": [absent] * 2}))
     assert page.count("fit is not defined.") == 1
 
 
 def test_hints_that_may_mislead_are_folded_away_behind_a_diagnosis(assignment, graded):
-    checks = [Check("", f"Test {n}.", "wrong", hint=f"Hint {n}.") for n in range(3)]
+    checks = [CheckResult("", f"Test {n}.", "wrong", hint=f"Hint {n}.") for n in range(3)]
     wrong = {"score": 0, "checks": checks}
     assert "more checks failed" not in feedback_page(assignment, graded(fit=wrong))
     page = feedback_page(assignment, graded(fit={**wrong, "diagnosis": "Halved."}))
@@ -135,7 +135,9 @@ def browser():
 
 def test_in_a_browser_every_field_stays_text_and_fits_a_phone(browser, assignment, graded):
     text = '"></title></pre>`<script>x=1</script>`<img src=data:,>' + "w" * 200
-    check = Check(text, text, "error", True, 1, text, text, text, [Series([1.0, 2.0], [2.0, 1.0])])
+    check = CheckResult(
+        text, text, "error", True, 1, text, text, text, [Series([1.0, 2.0], [2.0, 1.0])]
+    )
     fields = dict.fromkeys(("title", "answer", "comment", "code", "behaviour"), text)
     wrong = {"score": 0, "checks": [check], **fields}
     result = graded(

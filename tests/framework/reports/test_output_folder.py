@@ -9,7 +9,7 @@ from support import results
 
 from autograder.errors import AutograderError
 from autograder.reports.output_folder import Reports, page_name
-from autograder.result import Check
+from autograder.result import CheckResult
 
 
 def run(assignment, out, *items, **extras):
@@ -148,7 +148,9 @@ def test_a_rerun_rewrites_only_what_changed(assignment, graded, tmp_path):
 
 
 def test_a_rerun_follows_settings_and_remarks(course, graded, tmp_path):
-    result = graded(fit={"score": 0, "checks": [Check("id", "Fits.", "wrong", detail="SECRET")]})
+    result = graded(
+        fit={"score": 0, "checks": [CheckResult("id", "Fits.", "wrong", detail="SECRET")]}
+    )
     page = tmp_path / "feedback/kim.html"
     run(course(release=True), tmp_path, result)
     assert b"SECRET" in page.read_bytes()

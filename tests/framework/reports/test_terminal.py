@@ -5,7 +5,7 @@ from rich.console import Console
 
 from autograder.reports.class_report import ClassReport
 from autograder.reports.terminal import print_result, print_summary, question_text
-from autograder.result import Check
+from autograder.result import CheckResult
 
 
 def printed(function, *arguments, encoding="utf-8", terminal=False, **options):
@@ -17,11 +17,11 @@ def printed(function, *arguments, encoding="utf-8", terminal=False, **options):
 
 
 def failing(detail, **fields):
-    return {"score": 0, "checks": [Check("id", "Fits.", "wrong", detail=detail, **fields)]}
+    return {"score": 0, "checks": [CheckResult("id", "Fits.", "wrong", detail=detail, **fields)]}
 
 
 def test_a_self_check_shows_states_and_no_points(graded):
-    stub = {"score": 0, "checks": [Check("id", "Curves.", "not_written", public=True)]}
+    stub = {"score": 0, "checks": [CheckResult("id", "Curves.", "not_written", public=True)]}
     result = graded(fit=failing("off by 2", public=True, hint="Halve it."), curve=stub)
     text = printed(print_result, "Curves", result, points=False)
     assert "✗ fit    Wrong" in text and "○ curve  Not written yet" in text
@@ -30,7 +30,7 @@ def test_a_self_check_shows_states_and_no_points(graded):
 
 
 def test_an_error_is_named_even_where_its_details_are_left_out(graded):
-    error = Check("other", "Runs.", "error", detail="Called fit(1)\nNameError: no Y")
+    error = CheckResult("other", "Runs.", "error", detail="Called fit(1)\nNameError: no Y")
     fit = failing("off by 2")
     fit["checks"].append(error)
     text = printed(print_result, "Curves", graded(fit=fit))

@@ -118,13 +118,13 @@ def _python(*arguments: str, given: str = "") -> subprocess.CompletedProcess[str
 
 def _self_check(question: str) -> bool:
     from autograder.reports.terminal import print_result
-    from autograder.selfcheck.handout_data import read_kit
+    from autograder.selfcheck.handout_data import read_handout_data
     from autograder.selfcheck.run import self_check
     from autograder.selfcheck.work import with_helpers
 
-    kit = read_kit(_HANDOUT)
-    files = with_helpers({"live.py": sys.stdin.buffer.read()}, _FOLDER, kit.exam.outline)
-    report = self_check(kit, files, [question])
+    handout_data = read_handout_data(_HANDOUT)
+    files = with_helpers({"live.py": sys.stdin.buffer.read()}, _FOLDER, handout_data.spec.outline)
+    report = self_check(handout_data, files, [question])
     if all(c.verdict != "error" for found in report.result.questions for c in found.checks):
         report.result.notes = []  # they would be about cells that have since been mended
     report.result.file = ""
