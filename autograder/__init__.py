@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from autograder.checks.compare import assert_close
     from autograder.course.layout import Course
     from autograder.errors import AutograderError
-    from autograder.grading.pool import Judges
+    from autograder.judges.local import Judges
     from autograder.result import Result
     from autograder.selfcheck.cells import check, check_saved
 
@@ -20,7 +20,7 @@ __all__ = ["AutograderError", "Course", "Judges", "Result", "assert_close", "che
 _HOMES = {
     "AutograderError": "errors",
     "Course": "course.layout",
-    "Judges": "grading.pool",
+    "Judges": "judges.local",
     "Result": "result",
     "assert_close": "checks.compare",
     "check": "selfcheck.cells",

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
+from autograder.authoring.auditor import Auditor, open_auditor
+from autograder.checks.spec import spec_of
 from autograder.course.config import read_yaml
 from autograder.course.layout import Assignment
 from autograder.course.outline import reference_source
@@ -12,7 +14,7 @@ from autograder.course.stubs import stub_source
 from autograder.course.variants import read_variant
 from autograder.diagnosis.mutants import mutants_of
 from autograder.errors import AutograderError
-from autograder.grading.pool import Judges
+from autograder.judges.pool import Pool
 from autograder.result import Result
 
 
@@ -28,10 +30,10 @@ def audit(assignment: Assignment, seeds: int, jobs: int | None = None) -> Iterat
     alternatives = {
         path.stem: read_variant(assignment, path)[0] for path in assignment.variants("alternatives")
     }
-    with Judges(assignment, jobs, None, "autograder.authoring.auditor:open_auditor") as judges:
+    with Pool(open_auditor, spec_of(assignment), jobs, None) as judges:
 
         def grade(name: str, source: str) -> Future[Result]:
-            return judges.call("grade", name, source, returns=Result)
+            return judges.call(Auditor.grade, name, source)
 
         judges.wait()
         yield Finding(
@@ -83,13 +85,13 @@ def _missed(result: Result) -> list[str]:
     ]
 
 
-def _mutants(assignment: Assignment, reference: str, judges: Judges) -> Finding:
+def _mutants(assignment: Assignment, reference: str, judges: Pool[Auditor]) -> Finding:
     path = assignment.solution_dir / "equivalent.yml"
     reasons = (read_yaml(path) if path.exists() else None) or {}
     if not isinstance(reasons, dict) or not all(r and isinstance(r, str) for r in reasons.values()):
         raise AutograderError(f"{path}: each entry is a mutant, then why it is still correct.")
     mutants = mutants_of(reference)
-    runs = [judges.call("survives", m.source, m.function, returns=bool) for m in mutants]
+    runs = [judges.call(Auditor.survives, m.source, m.function) for m in mutants]
     survivors = [mutant for mutant, run in zip(mutants, runs, strict=True) if run.result()]
     problems = [
         f"A mutant earns full marks: {assignment.reference.name}, line {mutant.line}\n"
@@ -110,10 +112,11 @@ def _mutants(assignment: Assignment, reference: str, judges: Judges) -> Finding:
     )
 
 
-def _seeds(variants: list[tuple[str, str]], seeds: int, judges: Judges) -> Finding:
+def _seeds(variants: list[tuple[str, str]], seeds: int, judges: Pool[Auditor]) -> Finding:
     """Each seed tries the reference, and the next alternative in turn."""
     runs = [
-        judges.call("reseeded", f"audit {n}", *variants[n % len(variants)]) for n in range(seeds)
+        judges.call(Auditor.reseeded, f"audit {n}", *variants[n % len(variants)])
+        for n in range(seeds)
     ]
     failures = defaultdict(list)
     for run in runs:

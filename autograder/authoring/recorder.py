@@ -25,7 +25,7 @@ from autograder.selfcheck.handout_data import read_handout_data
 _DRAWS = 3
 
 
-class _Builder(Grader):
+class Recorder(Grader):
     def recorded(self) -> bytes:
         baselines = {}
         for check in self.checks:
@@ -85,19 +85,19 @@ def _without_source(reply: Frame) -> Frame:
 
 
 @contextmanager
-def open_recorder(spec: GradingSpec, sandbox: Sandbox) -> Iterator[Grader]:
+def open_recorder(spec: GradingSpec, sandbox: Sandbox) -> Iterator[Recorder]:
     with collect(spec) as checks:
-        yield _Builder(spec, sandbox, checks, None)
+        yield Recorder(spec, sandbox, checks, None)
 
 
 @contextmanager
-def open_replay(spec: GradingSpec, sandbox: Sandbox) -> Iterator[Grader]:
+def open_replay(spec: GradingSpec, sandbox: Sandbox) -> Iterator[Recorder]:
     """Sees only the handout at `spec.root`, but can run the spec's known mistakes on it."""
     handout_data = read_handout_data(Path(spec.root))
     recorded = msgspec.msgpack.decode(handout_data.recorded, type=Recorded)
     with collect(handout_data.spec) as checks:
         for lost in recorded.baselines.keys() - {check.id for check in checks}:
             raise AutograderError(f"{lost} is not collected under that name every time.")
-        builder = _Builder(handout_data.spec, sandbox, checks, recorded)
+        builder = Recorder(handout_data.spec, sandbox, checks, recorded)
         builder.spec = spec
         yield builder

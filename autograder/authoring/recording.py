@@ -4,15 +4,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from autograder.authoring.recorder import Recorder, open_recorder, open_replay
 from autograder.checks.spec import spec_of, suite_files
 from autograder.course.layout import Assignment
 from autograder.course.stubs import stub_source
 from autograder.course.variants import read_variant
 from autograder.errors import AutograderError
-from autograder.grading.pool import Judges
+from autograder.judges.pool import Pool
 from autograder.selfcheck.handout_data import HandoutData, checksum, read_handout_data
-
-_ENGINES = "autograder.authoring.recorder"
 
 
 def record(assignment: Assignment) -> HandoutData:
@@ -22,10 +21,10 @@ def record(assignment: Assignment) -> HandoutData:
         if not path.name.startswith("test_public"):
             raise AutograderError(f"Rename {path}: public tests go in files named test_public*.py.")
     stub = {assignment.reference.name: stub_source(assignment).encode("utf-8")}
-    with Judges(replace(spec, mistakes={}), 1, None, f"{_ENGINES}:open_recorder") as judges:
-        recorded = judges.call("recorded", returns=bytes).result()
-        failures = judges.call("import_failures", stub, returns=list[str]).result()
-        result = judges.submit("stub", stub).result()
+    with Pool(open_recorder, replace(spec, mistakes={}), 1, None) as judges:
+        recorded = judges.call(Recorder.recorded).result()
+        failures = judges.call(Recorder.import_failures, stub).result()
+        result = judges.call(Recorder.grade, "stub", stub).result()
     if failures or result.status != "graded":
         problem = failures[0] if failures else " ".join([result.reason, *result.flags])
         raise AutograderError(
@@ -54,9 +53,9 @@ def prove(assignment: Assignment, folder: Path) -> HandoutData:
     for path in assignment.variants("alternatives"):
         right[path] = spec.variant(read_variant(assignment, path)[0])
     staged = replace(spec, root=str(folder), hidden_dir="", seed="")
-    with Judges(staged, 1, None, f"{_ENGINES}:open_replay") as judges:
-        verdicts = [judges.call("first_failure", files, returns=str) for files in right.values()]
+    with Pool(open_replay, staged, 1, None) as judges:
+        verdicts = [judges.call(Recorder.first_failure, files) for files in right.values()]
         for path, verdict in zip(right, verdicts, strict=True):
             if verdict.result():
                 raise AutograderError(f"In the handout, {path} would fail {verdict.result()}")
-        return replace(handout_data, recorded=judges.call("recorded", returns=bytes).result())
+        return replace(handout_data, recorded=judges.call(Recorder.recorded).result())

@@ -14,6 +14,7 @@ from autograder.checks.suite import Check
 from autograder.course.layout import Course
 from autograder.errors import AutograderError
 from autograder.loading.loader import load
+from autograder.remote.launch import load_server
 from autograder.remote.student_process import StudentProcess
 from autograder.sandbox.client import Fault, Sandbox
 
@@ -33,7 +34,7 @@ def _open(item: Any) -> tuple[CheckRunner, StudentProcess, StudentProcess]:
         spec, stack = spec_of(Course(found[0]).assignment(found[1])), ExitStack()
         item.config.add_cleanup(stack.close)
         confine = False if option.no_sandbox else bool(option.submission) or None
-        runner = CheckRunner(spec, stack.enter_context(Sandbox(spec.setup, confine)))
+        runner = CheckRunner(spec, stack.enter_context(Sandbox(spec.setup, load_server, confine)))
         submission = model = runner.reference_as_student()
         if option.submission:
             from autograder.files.folder import read_files

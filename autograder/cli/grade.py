@@ -163,11 +163,12 @@ def _on_demand(
     def judges(count: int) -> Any:
         nonlocal running
         if cluster:
-            from autograder.grading.cluster import ClusterJudges
+            from autograder.judges.cluster import ClusterJudges
 
             running = running or stack.enter_context(ClusterJudges(assignment, cluster))
             return running
-        from autograder.grading.pool import Judges, processors
+        from autograder.judges.local import Judges
+        from autograder.judges.pool import processors
 
         wanted = jobs or min(processors(), math.ceil(count / _PER_JUDGE) or 1)
         if not running or (running.jobs < wanted and count > _WORTH_A_RESTART * running.jobs):

@@ -13,6 +13,7 @@ from autograder.files.text import ENCODINGS
 from autograder.loading.loader import load
 from autograder.remote.argument_sync import Edits
 from autograder.remote.client import Connection
+from autograder.remote.launch import load_server
 from autograder.remote.messages import Begin
 from autograder.remote.student_process import StudentProcess
 from autograder.sandbox.client import Died, Sandbox
@@ -28,7 +29,9 @@ def examine(confine: bool = True) -> Iterator[tuple[str, bool]]:
     """Each promise, and whether it held. Raises NoSandbox where there is none."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        sandbox = stack.enter_context(Sandbox(Setup(memory_mb=128, disk_mb=8), confine))
+        sandbox = stack.enter_context(
+            Sandbox(Setup(memory_mb=128, disk_mb=8), load_server, confine)
+        )
         yield f"Student code is confined by {_WAYS.get(sandbox.isolation, 'nothing')}", confine
 
         secret = folder / "secret"

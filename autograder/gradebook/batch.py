@@ -18,7 +18,7 @@ from autograder.reports.output_folder import Reports
 from autograder.result import Result
 
 if TYPE_CHECKING:
-    from autograder.grading.pool import Judges
+    from autograder.judges.local import Judges
 
 _SAVE_EVERY = 200  # results, or
 _SAVE_SECONDS = 0.5  # whichever comes first: all that a kill can cost

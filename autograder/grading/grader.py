@@ -190,8 +190,12 @@ class Grader:
     def _mistakes(self, question: str) -> list[Mistake]:
         return self._recorded_mistakes or self._known_mistakes.of(question)
 
-    def learn_all(self) -> list[Mistake]:
+    def prepare(self) -> None:
         """Work out now what would otherwise wait for the first wrong answer."""
+        self.learn_all()
+
+    def learn_all(self) -> list[Mistake]:
+        """How every known mistake fails the checks."""
         return [self._mistakes(question) for question in self.spec.questions][-1]
 
     def _learn(self, name: str, questions: list[str]) -> Mistake:

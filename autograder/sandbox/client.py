@@ -1,6 +1,7 @@
 """The judge's side of the sandbox: start children, exchange frames with them, end them."""
 
 import os
+import pickle
 import signal
 import site
 import socket
@@ -19,7 +20,7 @@ import msgspec
 from autograder.errors import AutograderError
 from autograder.result import Isolation, Verdict
 from autograder.sandbox.limits import Meter
-from autograder.sandbox.setup import Setup
+from autograder.sandbox.setup import LoadServer, Setup
 from autograder.sandbox.wire import Frame, WireError, read_frame, write_frame
 
 ONE_THREAD = dict.fromkeys(
@@ -136,8 +137,8 @@ class Sandbox:
     The fork server boots in the background; the first `spawn` or `isolation` waits for it.
     """
 
-    def __init__(self, setup: Setup, confine: bool | None = True) -> None:
-        self.setup, self._insist = setup, confine
+    def __init__(self, setup: Setup, load_server: LoadServer, confine: bool | None = True) -> None:
+        self.setup, self.load_server, self._insist = setup, load_server, confine
         self._isolation: Isolation | None = None
         self._fork_server: subprocess.Popen[bytes] | None = None
         self._unconfined: dict[subprocess.Popen[bytes], tempfile.TemporaryDirectory[str]] = {}
@@ -193,7 +194,7 @@ class Sandbox:
         return self._spawn_confined(Fault)
 
     def _greeting(self, path: list[str]) -> bytes:
-        data = msgspec.msgpack.encode((self.setup, path))
+        data = pickle.dumps((self.setup, self.load_server, path))
         return len(data).to_bytes(8) + data
 
     def _start_fork_server(self) -> None:

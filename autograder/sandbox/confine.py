@@ -1,4 +1,4 @@
-"""How a forked child shuts itself in. The fork server prepares it once; each child calls `enter`."""
+"""How a forked child shuts itself in. It is prepared once, and each child calls `enter`."""
 
 import ctypes
 import os

@@ -5,6 +5,7 @@ When the judge goes away, for whatever reason, it ends the children and removes 
 """
 
 import os
+import pickle
 import shutil
 import signal
 import socket
@@ -102,9 +103,7 @@ def main() -> None:
 def _serve_judge() -> None:
     control = socket.socket(fileno=0)
     size = int.from_bytes(control.recv(8, socket.MSG_WAITALL))
-    setup, path = msgspec.msgpack.decode(
-        control.recv(size, socket.MSG_WAITALL), type=tuple[Setup, list[str]]
-    )
+    setup, load_server, path = pickle.loads(control.recv(size, socket.MSG_WAITALL))
 
     def say(*message: object) -> None:
         control.sendall(msgspec.json.encode(message) + b"\n")
@@ -114,7 +113,7 @@ def _serve_judge() -> None:
     try:
         os.environ["MPLCONFIGDIR"] = workspace
         try:
-            serve = get_ready(setup, path)
+            serve = get_ready(setup, load_server, path)
         except AutograderError as error:
             return say("failed", str(error))
         try:

@@ -13,21 +13,21 @@ from msgspec import Struct
 from autograder.errors import AutograderError
 
 Serve = Callable[[IO[bytes], IO[bytes]], None]
+LoadServer = Callable[[], Serve]  # imports what a child runs; it is sent by name, as a pickle
 _COPY_BELOW = 2**20  # larger data files are linked, and so are read-only
 
 
 class Setup(Struct, frozen=True):
-    """It holds no secret."""
+    """How to prepare a sandbox. Student code could read it, so it holds no secret."""
 
     preload: list[str] = []
     given: dict[str, str] = {}  # files for each working folder: name, and where to copy it from
     memory_mb: int = 1024
     disk_mb: int = 64
     keep_out: list[str] = []  # folders that must be unreadable; refuse if they cannot be
-    entry: str = "autograder.remote.server"  # the module whose `serve` runs in the child
 
 
-def get_ready(setup: Setup, path: list[str]) -> Serve:
+def get_ready(setup: Setup, load_server: LoadServer, path: list[str]) -> Serve:
     """Import all that children share, and leave only `path` to import from."""
     from autograder.sandbox import seeding
 
@@ -38,7 +38,7 @@ def get_ready(setup: Setup, path: list[str]) -> Serve:
             import_module(name)
         except Exception as error:
             raise AutograderError(f"grading.yml preloads {name}, which failed: {error}") from None
-    return import_module(setup.entry).serve
+    return load_server()
 
 
 def settle() -> None:

@@ -1,12 +1,11 @@
 """A process for trusted code, on any operating system: no fork, and no confinement."""
 
 import os
+import pickle
 import sys
 
-import msgspec
-
 from autograder.errors import AutograderError
-from autograder.sandbox.setup import Setup, get_ready, lay_out, settle
+from autograder.sandbox.setup import get_ready, lay_out, settle
 
 
 def main() -> None:
@@ -15,9 +14,9 @@ def main() -> None:
     for stream in (0, 1, 2):
         os.dup2(null, stream)
     size = int.from_bytes(incoming.read(8))
-    setup, path = msgspec.msgpack.decode(incoming.read(size), type=tuple[Setup, list[str]])
+    setup, load_server, path = pickle.loads(incoming.read(size))
     try:
-        serve = get_ready(setup, path)
+        serve = get_ready(setup, load_server, path)
     except AutograderError as error:
         outgoing.write(f"!{error}".encode())
         outgoing.close()

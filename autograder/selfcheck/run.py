@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from autograder.errors import AutograderError, unknown
 from autograder.files.submission import Files
 from autograder.loading.loader import Loaded
+from autograder.remote.launch import load_server
 from autograder.result import Result
 from autograder.sandbox.client import Fault, Sandbox
 from autograder.selfcheck.handout_data import HandoutData
@@ -33,7 +34,9 @@ def self_check(handout_data: HandoutData, files: Files, only: Collection[str] = 
     used = imported_by(code_of(files, spec.outline.encodings)) | {"pandas"}
     preload = [name for name in spec.setup.preload if name.partition(".")[0] in used]
     with ExitStack() as stack:
-        sandbox = stack.enter_context(Sandbox(replace(spec.setup, preload=preload), confine=False))
+        sandbox = stack.enter_context(
+            Sandbox(replace(spec.setup, preload=preload), load_server, confine=False)
+        )
         from autograder.checks.suite import collect  # numpy loads here and in the child at once
         from autograder.grading.grader import Grader, Recorded
 

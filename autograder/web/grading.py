@@ -10,7 +10,7 @@ from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
 from autograder.gradebook import attempts, grades
 from autograder.gradebook.model import Attempt
-from autograder.grading.pool import Judges
+from autograder.judges.local import Judges
 from autograder.result import Result
 from autograder.web.site import Site, log
 
@@ -82,7 +82,7 @@ class Worker(threading.Thread):
                 with Judges(assignment, jobs=self.jobs) as judges:
                     judges.wait()
                     if judges.spec.mistakes:
-                        judges.call("learn_all")  # before the first wrong upload needs them
+                        judges.prepare()  # before the first wrong upload needs them
                     self.problem = ""
                     attempts.release(self.site.book, assignment)
                     self._grade(assignment, version, judges)

@@ -19,9 +19,9 @@ from autograder.course.config import Limits
 from autograder.course.layout import Assignment, Course, files_under
 from autograder.errors import AutograderError
 from autograder.files.submission import Files
-from autograder.grading.pool import Judges
 from autograder.interop.exporting import notebooks
 from autograder.interop.exporting.bundled.bridge import sealed_path
+from autograder.judges.local import Judges
 from autograder.result import Result
 from autograder.selfcheck.work import code_of, imported_by
 
@@ -136,7 +136,7 @@ def _try_out(assignment: Assignment, files: Files) -> tuple[Result, Files]:
         write_files(root, files)
         try:
             with Judges(Course(root).assignment(assignment.name), 1, None) as judges:
-                judges.call("learn_all").result()
+                judges.prepare().result()
                 result = judges.submit("reference", judges.spec.reference).result()
         except AutograderError as error:
             problem = str(error).replace(str(root), str(assignment.course.root))

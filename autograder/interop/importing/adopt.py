@@ -12,12 +12,13 @@ from typing import Any
 
 import yaml
 
+from autograder.checks.spec import spec_of
 from autograder.course.config import read_config
 from autograder.course.layout import Assignment, Course
 from autograder.errors import AutograderError
 from autograder.files.text import decode
-from autograder.grading.pool import Judges
 from autograder.interop.importing.edit_yaml import with_key
+from autograder.interop.notebook_tests.grader import ImportedGrader, open_imported_grader
 from autograder.interop.notebook_tests.steps import NO_SHELL, headline
 from autograder.interop.notebook_tests.suite import (
     HELD_BACK,
@@ -27,7 +28,8 @@ from autograder.interop.notebook_tests.suite import (
     imports_of,
     suite_text,
 )
-from autograder.result import Result
+from autograder.judges.local import load_cell_server
+from autograder.judges.pool import Pool
 
 
 def adopt(root: Path, name: str, tool: str, found: Imported) -> tuple[Assignment, list[str]]:
@@ -137,9 +139,10 @@ def _packages(found: Imported) -> tuple[list[str], list[str]]:
 
 def _try_solution(root: Path, name: str, found: Imported) -> list[str]:
     """Grade the author's notebooks. What only the sandbox makes fail is left to staff."""
-    with Judges(Course(root).assignment(name), jobs=1, sandbox=None) as judges:
+    spec = spec_of(Course(root).assignment(name))
+    with Pool(open_imported_grader, spec, 1, None, load_cell_server) as judges:
         try:
-            result = judges.call("run", "", found.solution, returns=tuple[Result, str]).result()[0]
+            result = judges.call(ImportedGrader.run, "", found.solution).result()[0]
         except AutograderError as error:
             return [f"Its own solution could not be graded: {error}"]
     notes = [f"Its own solution was not read: {result.reason}"] if result.reason else []

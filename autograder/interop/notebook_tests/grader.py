@@ -92,6 +92,9 @@ class ImportedGrader:
         result.isolation, result.shared_process = self.sandbox.isolation, True
         return result
 
+    def prepare(self) -> None:
+        """An imported assignment has no known mistakes to learn."""
+
     @cached_property
     def _spoiled(self) -> set[str]:
         """The questions that the author's own solution fails here; all, if there is none."""
@@ -205,7 +208,9 @@ class ImportedGrader:
         self.untried -= used
         due = [module for module in sorted(used) if find_spec(module.partition(".")[0])]
         if due and self.sandbox.isolation != "none":
-            richer = self.stack.enter_context(Sandbox(replace(setup, preload=setup.preload + due)))
+            richer = self.stack.enter_context(
+                Sandbox(replace(setup, preload=setup.preload + due), self.sandbox.load_server)
+            )
             with suppress(AutograderError):  # then each notebook meets the error itself
                 if richer.isolation:
                     self.sandbox.close()

@@ -19,7 +19,7 @@ from autograder.course.layout import Course
 from autograder.files.submission import Submission
 from autograder.gradebook import attempts, grades
 from autograder.gradebook.database import Gradebook
-from autograder.grading import pool
+from autograder.judges import pool
 from autograder.lms.downloads import find_submissions
 
 YML = """\
@@ -184,9 +184,9 @@ def test_no_more_judges_start_than_the_work_needs(tmp_path, staff, monkeypatch):
         staff("grade", tmp_path / path, "--out", tmp_path / "out")
         return started
 
-    started, enter = [], pool.Judges.__enter__
+    started, enter = [], pool.Pool.__enter__
     monkeypatch.setattr(pool, "processors", lambda: 2)
-    monkeypatch.setattr(pool.Judges, "__enter__", lambda j: started.append(j.jobs) or enter(j))
+    monkeypatch.setattr(pool.Pool, "__enter__", lambda j: started.append(j.jobs) or enter(j))
     make_course(tmp_path, {"ann": RIGHT, "bob": WRONG})
     assert grade("class") == [1]
     make_course(tmp_path, {f"s{n}": RIGHT for n in range(24)})

@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).resolve().with_name("package")))
 from autograder.course.layout import Assignment, Course
 from autograder.errors import AutograderError
 from autograder.files.folder import read_files
-from autograder.grading.pool import Judges
+from autograder.judges.local import Judges
 from autograder.reports.feedback_plan import STATUSES, number, visible
 from autograder.reports.terminal import print_result, question_text
 from autograder.result import Question, Result

@@ -12,7 +12,7 @@ from autograder import __version__
 from autograder.course.layout import Assignment, Course
 from autograder.errors import AutograderError
 from autograder.files.submission import Files
-from autograder.grading.pool import Judges, grader_fault, in_order
+from autograder.judges.local import Judges, grader_fault, in_order
 from autograder.result import Result
 
 try:

@@ -1,0 +1,1 @@
+"""Judges: the trusted processes that grade in parallel, on this machine or on a cluster."""
