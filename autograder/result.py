@@ -18,6 +18,35 @@ Verdict = Literal[
     "not_run",  # its question had already stopped
 ]
 
+Cause = Literal[
+    "sandbox_refused",  # the sandbox refused something that works on a laptop
+    "missing_package",
+    "other_version",  # valid in another supported version of Python or numpy
+    "given_up",  # a top-level statement passed a limit
+    "two_files",  # they hold different answers
+    "answer_in_markdown",
+    "damaged_file",
+    "unconfirmed",  # an imported test passed only beside the student's code
+    "cells_unmatched",  # an imported notebook's answers are not where they were expected
+]
+
+
+class Hold(Struct):
+    """Why points may have been lost through no fault of the student's."""
+
+    cause: Cause
+    reason: str  # one sentence, which the student may read too
+    questions: list[str] = []  # those whose lost points it may explain
+
+
+class LookAt(Struct):
+    """A line of the student's own code."""
+
+    file: str
+    cell: int | None  # counted from 1; None in a script
+    line: int
+    text: str
+
 
 class Series(Struct):
     """A curve that the student returned, beside the expected one. None is a gap (NaN)."""
@@ -55,6 +84,9 @@ class Question(Struct):
     code: str = ""  # the student's own definitions, where the question lost points
     mistake: str = ""  # the known mistake's file stem, or the general diagnosis's name
     behaviour: str = ""  # equal for students who gave the same wrong answers
+    look_at: list[LookAt] = []
+    example: str = ""  # a failing call, on practice inputs, that the student may see
+    figures: list[bytes] = []  # PNGs that the student's code drew, for staff to mark
 
 
 class Result(Struct):
@@ -69,6 +101,8 @@ class Result(Struct):
     flags: list[str] = []  # for staff only
     isolation: Isolation | None = None
     shared_process: bool = False  # imported tests run beside the student's code
+    holds: list[Hold] = []  # while there is one, the score is provisional
+    load_errors: list[str] = []  # the notes that are about a statement that failed
 
 
 def total(questions: list[Question]) -> float:

@@ -55,6 +55,8 @@ class AssignmentConfig(Policy, kw_only=True, frozen=True):
     preload: list[str] = []
     forbidden_imports: list[str] = []
     release_details: bool = False
+    examples: bool = False  # show a failing call, on practice inputs
+    look_at: bool = True  # point to the line that is at fault
     uploads: Uploads = Uploads()
     imported_from: Literal["nbgrader", "otter"] | None = None
 
