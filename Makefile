@@ -5,7 +5,7 @@ PYTHON ?= $(firstword $(foreach p,python3.13 python3.12 python3 python3.11 pytho
 BIN := .venv/bin
 INSTALL ?= $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test lint
+.PHONY: demo quick test lint
 
 demo: .venv/installed
 	@rm -rf out/demo && mkdir -p out/demo
@@ -13,6 +13,9 @@ demo: .venv/installed
 	echo "This machine has no sandbox (out/demo/doctor.txt says why), so the demo runs without one."; fi; \
 	AUTOGRADER_DATABASE=sqlite:///out/demo/gradebook.db \
 	$(BIN)/autograder grade regularization examples/class --out out/demo $$sandbox
+
+quick: .venv/installed-dev
+	$(BIN)/python -m pytest -m quick tests/framework
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n auto --dist loadfile
