@@ -52,7 +52,7 @@ def reference_run(item: Any) -> CheckRun:
     except AutograderError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     seconds = runner.spec.limits.cpu_seconds or REFERENCE_SECONDS
-    return runner.check_run(check, model, Baseline(seconds))
+    return runner.check_run(check, model, Baseline(seconds), record=True)
 
 
 def report_on_submission(item: Any) -> None:

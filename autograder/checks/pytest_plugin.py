@@ -29,7 +29,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
-        "markers", "question(name, weight=1, hint=''): the question that this check belongs to"
+        "markers",
+        "question(name, weight=1, hint='', example=True): the question that this check belongs to",
     )
 
 

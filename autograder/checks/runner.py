@@ -13,7 +13,6 @@ import pytest
 from msgspec.structs import replace
 
 from autograder.checks.follow_through import StandIns
-from autograder.checks.memory import Conversation, Memory, Unsteady
 from autograder.checks.reference_recording import REFERENCE_SECONDS, RecordedReference
 from autograder.checks.run_check import (
     PUBLIC_SEED,
@@ -41,8 +40,6 @@ class CheckRunner:
     def __init__(self, spec: GradingSpec, sandbox: Sandbox) -> None:
         self.spec, self.sandbox, self.seed = spec, sandbox, spec.seed
         self.baselines: dict[str, Baseline] = {}
-        self._last: Conversation | None = None
-        self._memory: Memory[Outcome] = Memory()
         self.callables: frozenset[str] = frozenset()  # the reference's
         self.load_seconds = spec.limits.cpu_seconds or DEFAULT_SECONDS
         self.reference: StudentProcess | None = None
@@ -74,7 +71,8 @@ class CheckRunner:
         seconds = self.spec.limits.cpu_seconds or REFERENCE_SECONDS
         baseline = Baseline(seconds, REFERENCE_SECONDS, raises_not_implemented=True)
         started = time.process_time()
-        check_run, meter = self.check_run(check, process, baseline), process.child().meter
+        check_run = self.check_run(check, process, baseline, record=True)
+        meter = process.child().meter
         error = self._run(check, check_run, baseline)
         if isinstance(error, pytest.skip.Exception):
             return False
@@ -108,28 +106,23 @@ class CheckRunner:
         check: Check,
         process: StudentProcess,
         baseline: Baseline,
-        conversation: Conversation | None = None,
         draws: Draws = USUAL,
+        record: bool = False,
     ) -> CheckRun:
-        """Without a conversation under way, this is the reference's own run, and is recorded."""
+        """Start a run of a check. With `record`, it is the reference's own, and is recorded."""
         key = (PUBLIC_SEED if check.public else self.seed, self.spec.outline.module, check.id)
-        recorded_reference = RecordedReference(
-            baseline.recording, self.reference, record=conversation is None
+        recorded_reference = RecordedReference(baseline.recording, self.reference, record)
+        child = process.child()
+        child.allow(baseline.seconds)
+        if child.traffic > _MAX_RECORDING:
+            child.traffic = 0
+            gc.collect()  # a run is full of cycles, and the last ones held large arrays
+        check_run = CheckRun(
+            key, process, child.exchange, recorded_reference, self.callables, draws
         )
-        exchange = (conversation or self._start(process, baseline)).exchange
-        check_run = CheckRun(key, process, exchange, recorded_reference, self.callables, draws)
-        check_run.connection.operators = baseline.operators if conversation else None
+        check_run.connection.operators = None if record else baseline.operators
         check_run.connection.echo = not {"capsys", "capfd"}.isdisjoint(check.item.fixturenames)
         return check_run
-
-    def _start(self, process: StudentProcess, baseline: Baseline) -> Conversation:
-        child = process.child()
-        if self._last and self._last.size > _MAX_RECORDING:
-            self._last = None
-            gc.collect()  # a run is full of cycles, and that one's held large arrays
-        child.allow(baseline.seconds)
-        self._last = Conversation(child)
-        return self._last
 
     def run_check(
         self,
@@ -159,25 +152,15 @@ class CheckRunner:
         write_back: bool,
     ) -> Outcome:
         baseline = self.baselines[check.id]
-        conversation = self._start(process, baseline)
-        key = (check, self.seed, helpers, write_back, process.callables & self.callables)
-        steady = check.steady and draws == USUAL
-        if steady and (known := self._memory.recall(key, conversation)):
-            return known
-        check_run = self.check_run(check, process, baseline, conversation, draws)
+        check_run = self.check_run(check, process, baseline, draws)
+        child = process.child()
         check_run.connection.write_back = write_back
         stand_ins = StandIns(check_run, helpers) if helpers else None
         error = self._run(check, check_run, baseline)
-        if isinstance(error, Unsteady):
-            check.steady = False
-            process.close()
-            return self._attempt(check, process, draws, helpers, write_back)
         outcome = check_run.outcome(error, baseline)
         outcome.stood_in = tuple(stand_ins.used) if stand_ins else ()
-        if conversation.child.alive:
+        if child.alive:
             outcome.wrote_back = check_run.connection.changed_argument
-            if steady:
-                self._memory.keep(key, conversation, outcome)
         return outcome
 
     def _run(self, check: Check, check_run: CheckRun, baseline: Baseline) -> BaseException | None:

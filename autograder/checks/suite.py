@@ -3,12 +3,11 @@
 import copy
 import inspect
 import os
-import re
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +46,16 @@ class _Listener:
         return pytest.TestReport(item.nodeid, ("", 0, ""), {}, outcome, None, call.when)
 
 
+@dataclass(frozen=True)
+class _Marker:
+    """The arguments of `@pytest.mark.question`."""
+
+    name: str
+    weight: float = 1
+    hint: str = ""
+    example: bool = True
+
+
 class Check:
     """One collected test."""
 
@@ -57,34 +66,36 @@ class Check:
         self.id = f"{file.as_posix()}::{item.nodeid.partition('::')[2]}"
         name = item.originalname.removeprefix("test").replace("_", " ").strip().capitalize()
         self.title = " ".join((inspect.getdoc(item.obj) or name).split("\n\n")[0].split())
-        self.question, self.weight, self.hint = self._marker(spec)
+        marker = self._marker(spec)
+        self.question, self.weight, self.hint = marker.name, float(marker.weight), str(marker.hint)
+        self.example = bool(marker.example)  # whether a failing call may be shown to the student
         self.parameters = item.callspec.params if hasattr(item, "callspec") else {}
         marks = {mark.name for mark in item.iter_markers()}
         simple = item.cls is None and marks <= {"question", "parametrize"}
         self._names = plain_arguments(item, pytest_plugin.__name__) if simple else None
-        self.steady = not _reads_the_clock(item.path)  # the same replies give the same verdict
         self._pristine = {k: v for k, v in self.parameters.items() if not _is_constant(v)}
 
-    def _marker(self, spec: GradingSpec) -> tuple[str, float, str]:
-        def read(name: str, weight: float = 1, hint: str = "") -> tuple[str, float, str]:
-            if name not in spec.questions:
-                raise AutograderError(f"{self.id}: {unknown('question', name, spec.questions)}")
-            if spec.questions[name].marked_by == "staff" and not self.public:
-                raise AutograderError(f"{self.id}: {name} is marked by staff, so it has no checks.")
-            if not 0 < weight < float("inf"):
-                raise TypeError
-            return name, float(weight), str(hint)
-
-        marker = self.item.get_closest_marker("question")
-        if marker is None and "student" not in self.item.fixturenames:
-            return "", 0.0, ""  # a test of the reference alone
+    def _marker(self, spec: GradingSpec) -> _Marker:
+        mark = self.item.get_closest_marker("question")
+        if mark is None and "student" not in self.item.fixturenames:
+            return _Marker("", weight=0)  # a test of the reference alone
         try:
-            return read(*marker.args, **marker.kwargs)  # type: ignore[union-attr]
+            marker = _Marker(*mark.args, **mark.kwargs)  # type: ignore[union-attr]
+            usable = isinstance(marker.name, str) and 0 < marker.weight < float("inf")
         except (TypeError, AttributeError):
+            usable = False
+        if not usable:
             raise AutograderError(
                 f'{self.id} needs @pytest.mark.question("name"), which may take a weight above '
-                f"0 and a hint. The questions are: {', '.join(spec.questions)}."
-            ) from None
+                f"0, a hint and example=False. The questions are: {', '.join(spec.questions)}."
+            )
+        if marker.name not in spec.questions:
+            raise AutograderError(f"{self.id}: {unknown('question', marker.name, spec.questions)}")
+        if spec.questions[marker.name].marked_by == "staff" and not self.public:
+            raise AutograderError(
+                f"{self.id}: {marker.name} is marked by staff, so it has no checks."
+            )
+        return marker
 
     def run(self, fixtures: pytest_plugin.Fixtures) -> None:
         """Run the test, and raise whatever it raises."""
@@ -107,12 +118,6 @@ class Check:
             del self.item.stash[pytest_plugin.FIXTURES]
         if listener.errors:
             raise listener.errors[0]
-
-
-@cache
-def _reads_the_clock(test_file: Path) -> bool:
-    clock = rb"(?m)^\s*(import .*|from )\b(time|timeit|datetime)\b"
-    return any(re.search(clock, path.read_bytes()) for path in test_file.parent.glob("*.py"))
 
 
 def _is_constant(value: object) -> bool:

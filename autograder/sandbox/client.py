@@ -77,6 +77,7 @@ class Child:
     ) -> None:
         self.reader, self.writer, self.meter, self._end = reader, writer, meter, end
         self.alive, self.confined = True, confined
+        self.traffic = 0  # bytes of requests and of arrays in replies
 
     def allow(self, seconds: float) -> None:
         """Start a new allowance of time."""
@@ -89,7 +90,9 @@ class Child:
         try:
             if data:
                 write_frame(self.writer, data)
-            return read_frame(self.reader, (meter.memory_mb << 20) // 4)
+            reply = read_frame(self.reader, (meter.memory_mb << 20) // 4)
+            self.traffic += len(data) + len(reply.arrays)
+            return reply
         except WireError as error:
             raise self.broke_protocol(error) from None
         except (EOFError, OSError, ValueError):

@@ -198,7 +198,9 @@ def test_depth(student, reference, rng, depths, winner, lam):
     assert_close(depth, expected_depth, what="the chosen depth")
 
 
-@pytest.mark.question("cure", hint="Plot both losses against epoch, on several surveys.")
+@pytest.mark.question(
+    "cure", hint="Plot both losses against epoch, on several surveys.", example=False
+)
 def test_cure(student, rng):
     """On fresh reports of a new coast, the loss is low and close to the training loss."""
     # The luck of 60 reports would swamp any threshold, so the surveys are fixed, and the seed only
