@@ -1,5 +1,6 @@
 """How each known mistake behaves: worked out when first needed, and kept for every judge."""
 
+import ast
 import hashlib
 import os
 import random
@@ -13,8 +14,6 @@ import numpy as np
 
 from autograder.checks.spec import GradingSpec
 from autograder.diagnosis.symptoms import Mistake
-from autograder.loading.depend import Graph
-from autograder.loading.parse import parse
 
 Learn = Callable[[str, list[str]], Mistake]
 
@@ -44,12 +43,9 @@ class KnownMistakes:
         """The questions whose checks can come to run something that the mistake overrides."""
         if name not in self._reach:
             reference = self.spec.reference[f"{self.spec.outline.module}.py"]
-            last_line = reference.rstrip().count(b"\n") + 1
-            graph = Graph(parse({name: self.spec.mistakes[name][0]}).statements, ())
+            affected = affected_names(reference, self.spec.mistakes[name][0])
             self._reach[name] = [
-                question
-                for question, names in self.uses.items()
-                if any(statement.node.lineno > last_line for statement in graph.needed(names))
+                question for question, names in self.uses.items() if names & affected
             ]
         return self._reach[name]
 
@@ -76,3 +72,37 @@ class KnownMistakes:
                 draft = self._folder / f"{mistake.name}.{os.getpid()}"
                 draft.write_bytes(self._key + msgspec.msgpack.encode(mistake))
                 draft.replace(self._folder / mistake.name)
+
+
+def affected_names(reference: bytes, variant: str) -> set[str]:
+    """The top-level names that may behave otherwise in a variant than in the reference.
+
+    A variant is the reference's statements followed by its own. The answer errs on the side of
+    more names, which costs only the time to run a few more checks.
+    """
+    original = ast.parse(reference).body
+    imports = {ast.dump(node) for node in original if isinstance(node, ast.Import | ast.ImportFrom)}
+    statements = ast.parse(variant).body
+    affected: set[str] = set()
+    for statement in statements[len(original) :]:
+        if ast.dump(statement) not in imports:
+            affected |= _may_change(statement)
+    while True:
+        users = [statement for statement in statements if _mentioned(statement) & affected]
+        wider = affected.union(*map(_may_change, users))
+        if wider == affected:
+            return affected
+        affected = wider
+
+
+def _mentioned(statement: ast.stmt) -> set[str]:
+    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+
+
+def _may_change(statement: ast.stmt) -> set[str]:
+    match statement:
+        case ast.FunctionDef(name) | ast.ClassDef(name):
+            return {name}
+        case ast.Import(aliases) | ast.ImportFrom(_, aliases):
+            return {alias.asname or alias.name.partition(".")[0] for alias in aliases}
+    return set().union(_mentioned(statement), *map(_may_change, getattr(statement, "body", [])))
