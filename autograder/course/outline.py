@@ -1,96 +1,70 @@
 """What an assignment asks students to define, read from its reference. It holds no solution."""
 
 import ast
-import re
-from collections.abc import Iterator
-from functools import lru_cache
 
 from msgspec import Struct
 
 from autograder.course.layout import Assignment
-from autograder.errors import AutograderError
-from autograder.files.text import decode
+from autograder.course.own_cells import own_cells
+from autograder.course.solution import (
+    Definition,  # noqa: F401
+    Function,
+    defined_names,
+    is_package,
+    module_path,
+    reference_files,
+    reference_source,  # noqa: F401
+    solution_regions,
+    span,
+)
+from autograder.course.stubs import stub_files
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-Definition = Function | ast.ClassDef
-
-_MARKER = re.compile(r"\s*#+\s*(BEGIN|END) SOLUTION\b", re.IGNORECASE)
+ANSWER_PLACEHOLDER = "*Write your answer here.*"
 
 
 class Outline(Struct, frozen=True):
+    """All that the loader needs to know to find and run a student's work."""
+
     module: str
-    names: dict[str, list[str]]  # each top-level name, with the methods that are left to write
-    written: list[str] = []  # variables that hold answers for staff to mark
+    # Each top-level name, with the methods that are left to write. In a package, the name is
+    # a dotted path below it, such as `layers.affine_forward`.
+    names: dict[str, list[str]]
+    written: list[str] = []  # the answers for staff to mark
     given: list[str] = []  # the author's data files and helper modules
     forbidden_imports: list[str] = []
     encodings: list[str] = []
-
-
-def reference_source(assignment: Assignment) -> str:
-    path = assignment.reference
-    try:
-        return _checked(path.read_bytes(), tuple(assignment.course.config.encodings))
-    except FileNotFoundError:
-        raise AutograderError(f"The reference solution {path} is missing.") from None
-    except SyntaxError as error:
-        raise AutograderError(f"{path}, line {error.lineno}: {error.msg}") from None
-
-
-@lru_cache(maxsize=8)
-def _checked(data: bytes, encodings: tuple[str, ...]) -> str:
-    source = re.sub(r"\r\n?", "\n", decode(data, encodings)[0])
-    compile(source, "the reference", "exec")
-    return source
-
-
-def solution_regions(source: str, file: object) -> list[range]:
-    """The line numbers of each solution region, markers included, counted from 1."""
-    regions, start = [], 0
-    for number, line in enumerate(source.split("\n"), 1):
-        if marker := _MARKER.match(line):
-            if (marker[1].upper() == "BEGIN") == bool(start):
-                wanted = "END" if start else "BEGIN"
-                raise AutograderError(f"{file}, line {number}: expected ### {wanted} SOLUTION")
-            if start:
-                regions.append(range(start, number + 1))
-            start = 0 if start else number
-    if start:
-        raise AutograderError(f"{file}, line {start}: this region has no ### END SOLUTION")
-    return regions
+    stubs: dict[str, str] = {}  # the handout's source of each file that students edit, by path
+    is_package: bool = False
+    own_cells: list[str] = []  # the code cells that the handout's notebook adds to the stub
+    figures: list[str] = []  # those of `written` that are figures
 
 
 def outline_of(assignment: Assignment) -> Outline:
-    source = reference_source(assignment)
-    secret = {n for region in solution_regions(source, assignment.reference) for n in region}
-
-    def to_write(method: Function) -> bool:
-        if not secret:
-            return method.name != "__init__"
-        lines = range(method.lineno, (method.end_lineno or 0) + 1)
-        return method.lineno not in secret and not secret.isdisjoint(lines)
-
-    names = {}
-    for node in ast.parse(source).body:
-        methods = node.body if isinstance(node, ast.ClassDef) else []
-        for name in defined_names(node):
-            if not (name.startswith("_") and node.lineno in secret):
-                names[name] = [m.name for m in methods if isinstance(m, Function) and to_write(m)]
+    stubs, names = stub_files(assignment), {}
+    for file, source in reference_files(assignment).items():
+        regions = solution_regions(source, assignment.solution_dir / file)
+        secret = {number for region in regions for number in region}
+        for node in ast.parse(source).body:
+            for name in defined_names(node):
+                if not (name.startswith("_") and node.lineno in secret):
+                    names[".".join([*module_path(file), name])] = _methods_to_write(node, secret)
     return Outline(
         assignment.name,
         names,
-        [name for name, q in assignment.questions.items() if q.marked_by == "staff"],
-        list(assignment.given_files()),
-        assignment.config.forbidden_imports,
-        assignment.course.config.encodings,
+        written=[name for name, q in assignment.questions.items() if q.marked_by == "staff"],
+        given=list(assignment.given_files()),
+        forbidden_imports=assignment.config.forbidden_imports,
+        encodings=assignment.course.config.encodings,
+        stubs=stubs,
+        is_package=is_package(assignment),
+        own_cells=own_cells(assignment),
     )
 
 
-def defined_names(node: ast.stmt) -> Iterator[str]:
-    """The names that a definition or a plain assignment binds."""
-    if isinstance(node, Definition):
-        yield node.name
-    elif isinstance(node, ast.Assign | ast.AnnAssign):
-        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-            for part in target.elts if isinstance(target, ast.Tuple) else [target]:
-                if isinstance(part, ast.Name):
-                    yield part.id
+def _methods_to_write(node: ast.stmt, secret: set[int]) -> list[str]:
+    if not isinstance(node, ast.ClassDef):
+        return []
+    methods = [member for member in node.body if isinstance(member, Function)]
+    if not secret:
+        return [method.name for method in methods if method.name != "__init__"]
+    return [m.name for m in methods if m.lineno not in secret and not secret.isdisjoint(span(m))]

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 
 from autograder.course.layout import Assignment
-from autograder.course.outline import (
+from autograder.course.solution import (
     Definition,
     Function,
     defined_names,
-    reference_source,
+    reference_files,
     solution_regions,
+    span,
 )
 from autograder.errors import AutograderError
 
@@ -18,8 +19,15 @@ _RAISE = "raise NotImplementedError"
 
 
 def stub_source(assignment: Assignment) -> str:
+    return stub_files(assignment)[f"{assignment.name}.py"]
+
+
+def stub_files(assignment: Assignment) -> dict[str, str]:
+    return {file: _stub(assignment, source) for file, source in reference_files(assignment).items()}
+
+
+def _stub(assignment: Assignment, source: str) -> str:
     """Each solution region is blanked. In a reference that has none, every function is."""
-    source = reference_source(assignment)
     tree, lines = ast.parse(source), source.split("\n")
     written = [name for name, q in assignment.questions.items() if q.marked_by == "staff"]
     blanker, edits = _Blanker(lines, written), {}
@@ -45,12 +53,6 @@ def stub_source(assignment: Assignment) -> str:
     defined = {name for node in tree.body for name in defined_names(node)}
     lines += [f"\n{blanker.variable(name)}" for name in written if name not in defined]
     return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).strip() + "\n"
-
-
-def span(node: ast.stmt) -> range:
-    """A statement's line numbers, with its decorators."""
-    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
-    return range(first, (node.end_lineno or first) + 1)
 
 
 def _statements_in(

@@ -1,0 +1,108 @@
+"""Reads an assignment's reference solution: its files, its solution regions and its names."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from autograder.course.layout import Assignment, files_under
+from autograder.errors import AutograderError
+from autograder.files.text import decode
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+
+_MARKER = re.compile(r"\s*#+\s*(BEGIN|END) SOLUTION\b", re.IGNORECASE)
+
+
+def is_package(assignment: Assignment) -> bool:
+    """Whether the reference is the folder solutions/NAME/NAME/, in place of NAME.py."""
+    return (assignment.solution_dir / assignment.name).is_dir() and not (
+        assignment.solution_dir / f"{assignment.name}.py"
+    ).exists()
+
+
+def reference_files(assignment: Assignment) -> dict[str, str]:
+    """The source of each file that students get as a stub, by its path in solutions/NAME/."""
+    folder, name = assignment.solution_dir, assignment.name
+    if not is_package(assignment):
+        return {f"{name}.py": reference_source(assignment)}
+    files = {f"{name}/__init__.py": ""}
+    for path in files_under(folder / name):
+        if path.suffix == ".py":
+            files[path.relative_to(folder).as_posix()] = _read_source(path, assignment)
+    return files
+
+
+def reference_source(assignment: Assignment) -> str:
+    """The source of a reference that is one file."""
+    return _read_source(assignment.reference, assignment)
+
+
+def _read_source(path: Path, assignment: Assignment) -> str:
+    try:
+        return _checked(path.read_bytes(), tuple(assignment.course.config.encodings))
+    except FileNotFoundError:
+        raise AutograderError(f"The reference solution {path} is missing.") from None
+    except SyntaxError as error:
+        raise AutograderError(f"{path}, line {error.lineno}: {error.msg}") from None
+
+
+@lru_cache(maxsize=8)
+def _checked(data: bytes, encodings: tuple[str, ...]) -> str:
+    source = re.sub(r"\r\n?", "\n", decode(data, encodings)[0])
+    compile(source, "the reference", "exec")
+    return source
+
+
+def module_path(file: str) -> list[str]:
+    """A file's module, below the package: `nets/models/fc.py` gives `["models", "fc"]`."""
+    return file.removesuffix(".py").removesuffix("/__init__").split("/")[1:]
+
+
+def solution_regions(source: str, file: object) -> list[range]:
+    """The line numbers of each solution region, markers included, counted from 1."""
+    regions, start = [], None
+    for number, line in enumerate(source.split("\n"), 1):
+        marker = _MARKER.match(line)
+        if not marker:
+            continue
+        expected = "BEGIN" if start is None else "END"
+        if marker[1].upper() != expected:
+            raise AutograderError(f"{file}, line {number}: expected ### {expected} SOLUTION")
+        if start is None:
+            start = number
+        else:
+            regions.append(range(start, number + 1))
+            start = None
+    if start is not None:
+        raise AutograderError(f"{file}, line {start}: this region has no ### END SOLUTION")
+    return regions
+
+
+def defined_names(node: ast.stmt) -> Iterator[str]:
+    """The names that a definition or a plain assignment binds."""
+    if isinstance(node, Definition):
+        yield node.name
+    elif isinstance(node, ast.AnnAssign):
+        yield from _target_names(node.target)
+    elif isinstance(node, ast.Assign):
+        for target in node.targets:
+            yield from _target_names(target)
+
+
+def _target_names(target: ast.expr) -> Iterator[str]:
+    if isinstance(target, ast.Name):
+        yield target.id
+    elif isinstance(target, ast.Starred):
+        yield from _target_names(target.value)
+    elif isinstance(target, ast.Tuple | ast.List):
+        for part in target.elts:
+            yield from _target_names(part)
+
+
+def span(node: ast.stmt) -> range:
+    """A statement's line numbers, with its decorators."""
+    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
+    return range(first, (node.end_lineno or first) + 1)
