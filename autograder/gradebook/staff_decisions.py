@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Sequence
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError, unknown
@@ -27,13 +27,18 @@ def add(book: Gradebook, assignment: Assignment, marks: Sequence[Mark], made_by:
         for mark, grade in zip(marks, current, strict=True):
             mark = _on_its_work(mark, grade)
             earlier = [m for m in grade.marks if (m.kind, m.question) == (mark.kind, mark.question)]
-            if not earlier or replace(earlier[-1], made_by="", made_at=0.0) != mark:
-                row = asdict(replace(mark, made_by=made_by, made_at=time.time()))
-                del row["attempt"]
-                rows.append(row | {"assignment": assignment.name})
+            if not earlier or _substance(earlier[-1]) != _substance(mark):
+                made = {"assignment": assignment.name, "made_by": made_by, "made_at": time.time()}
+                rows.append(_substance(mark) | made)
         if rows:
             connection.execute(schema.marks.insert(), rows)
     return len(rows)
+
+
+def _substance(mark: Mark) -> dict[str, object]:
+    """The columns that say what was decided, and not by whom or when."""
+    columns = ("kind", "student", "question", "score", "comment", "until", "digest", "answer")
+    return {column: getattr(mark, column) for column in columns}
 
 
 def login() -> str:

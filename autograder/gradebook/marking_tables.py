@@ -1,0 +1,1 @@
+"""The tables behind marking as a team."""
