@@ -24,7 +24,7 @@ _STRAYS = {
     "\xa0": "a no-break space, as text pasted from a web page can",
     "```": "a Markdown fence (```), which is not part of the YAML",
 }
-_COLUMNS = ("student", "status", "score", "max_score")
+RESERVED_COLUMNS = ("student", "status", "score", "max_score")  # of grades.csv
 
 
 class Limits(Struct, frozen=True):
@@ -45,6 +45,7 @@ class QuestionConfig(Struct, frozen=True):
     points: Points
     title: str = ""
     marked_by: Literal["tests", "staff"] = "tests"
+    answer: Literal["text", "figure"] = "text"  # what staff are shown
     depends_on: list[str] = []
 
 
@@ -181,8 +182,13 @@ def _cross_check(config: CourseConfig) -> None:
             raise AutograderError(f"{where}.{error}") from None
         earlier: list[str] = []
         for key, question in assignment.questions.items():
-            if key in _COLUMNS:
+            if key in RESERVED_COLUMNS:
                 raise AutograderError(f"{where}.questions: {key!r} is a column of grades.csv")
+            if isinstance(question, QuestionConfig) and question.answer == "figure":
+                if question.marked_by != "staff":
+                    raise AutograderError(
+                        f"{where}.questions.{key}: a figure needs `marked_by: staff`"
+                    )
             for needed in getattr(question, "depends_on", ()):
                 if needed not in earlier:
                     problem = unknown("earlier question", needed, earlier)

@@ -6,11 +6,14 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from autograder.loading.program import Program, Step
 from autograder.remote.messages import Raised
+from autograder.remote.student_messages import Load, Progress, Ready
+from autograder.sandbox import seeding
+from autograder.sandbox.wire import frame
 
 _MAX_TEXT = 1000
 _MAX_FRAMES = 6
@@ -152,3 +155,18 @@ class Modules:
 
 def class_names(kind: type) -> list[str]:
     return [base.__name__ for base in kind.__mro__[:12]]
+
+
+def load_program(message: Load, send: Callable[[bytes], None]) -> Modules:
+    """Run the student's program, and tell the judge how it went."""
+    seeding.reseed(message.seed)
+    modules = Modules(message.program)
+    modules.run(message.skip, lambda step: send(frame(Progress(step))))
+    names = [
+        name
+        for name, value in vars(modules.main).items()
+        if type(value) is FunctionType
+        or (isinstance(value, type) and not issubclass(value, BaseException))
+    ]
+    send(frame(Ready(modules.failures[:20], names)))
+    return modules
