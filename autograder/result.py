@@ -87,6 +87,7 @@ class Question(Struct):
     look_at: list[LookAt] = []
     example: str = ""  # a failing call, on practice inputs, that the student may see
     figures: list[bytes] = []  # PNGs that the student's code drew, for staff to mark
+    overridden: bool = False  # staff set the score, whatever the checks found
 
 
 class Result(Struct):

@@ -180,17 +180,19 @@ def _cross_check(config: CourseConfig) -> None:
             assignment.check(config.timezone)
         except AutograderError as error:
             raise AutograderError(f"{where}.{error}") from None
-        earlier: list[str] = []
-        for key, question in assignment.questions.items():
-            if key in RESERVED_COLUMNS:
-                raise AutograderError(f"{where}.questions: {key!r} is a column of grades.csv")
-            if isinstance(question, QuestionConfig) and question.answer == "figure":
-                if question.marked_by != "staff":
-                    raise AutograderError(
-                        f"{where}.questions.{key}: a figure needs `marked_by: staff`"
-                    )
-            for needed in getattr(question, "depends_on", ()):
+        _check_questions(assignment, f"{where}.questions")
+
+
+def _check_questions(assignment: AssignmentConfig, where: str) -> None:
+    earlier: list[str] = []
+    for key, question in assignment.questions.items():
+        if key in RESERVED_COLUMNS:
+            raise AutograderError(f"{where}: {key!r} is a column of grades.csv")
+        if isinstance(question, QuestionConfig):
+            if question.answer == "figure" and question.marked_by != "staff":
+                raise AutograderError(f"{where}.{key}: a figure needs `marked_by: staff`")
+            for needed in question.depends_on:
                 if needed not in earlier:
                     problem = unknown("earlier question", needed, earlier)
-                    raise AutograderError(f"{where}.questions.{key}.depends_on: {problem}")
-            earlier.append(key)
+                    raise AutograderError(f"{where}.{key}.depends_on: {problem}")
+        earlier.append(key)

@@ -39,6 +39,7 @@ class NotebookCell:
     source: str
     metadata: dict[str, Any] = field(default_factory=dict)
     outputs: list[Any] = field(default_factory=list)
+    attachments: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -109,6 +110,7 @@ def _cells(entries: list[Any]) -> list[NotebookCell]:
         cell = NotebookCell(number, "code", _source(entry))
         cell.metadata = dig(entry, dict, "metadata")
         cell.outputs = dig(entry, list, "outputs")
+        cell.attachments = dig(entry, dict, "attachments")
         kind = dig(entry, str, "cell_type")
         if kind in ("markdown", "heading"):
             cell.kind = "markdown"
