@@ -170,7 +170,7 @@ def main():
         assignment, lms = copy_course(Path(folder)), Lms("moodle")
         autograder("lti", "add", *lms.arguments(), cwd=folder)
         server = Server(Path(folder))
-        lms.install(server.url)
+        server.connect(lms)
         try:
             with Gradebook(assignment.course) as book:
                 idle(assignment, lms)

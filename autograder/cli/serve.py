@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from autograder.course.layout import Course
 
 
-def _course(course_dir: Path) -> "Course":
+def web_course(course_dir: Path) -> "Course":
+    """The course, for a command that needs the web app's packages."""
     from autograder.course.layout import Course
 
     if not all(map(find_spec, ("flask", "pylti1p3", "waitress"))):
@@ -31,7 +32,7 @@ def _course(course_dir: Path) -> "Course":
 @click.option("--jobs", type=click.IntRange(1), help="Judges per assignment. Default: one a core.")
 def serve(course_dir: Path, url: str | None, host: str, port: int, jobs: int | None) -> None:
     """Run the web app: marking on a laptop, or submissions from an LMS."""
-    course = _course(course_dir)
+    course = web_course(course_dir)
     from autograder.web import server
 
     server.serve(course, host, port, url, jobs, click.echo)
@@ -65,7 +66,7 @@ def add(
 
     The issuer and the URLs are filled in for Moodle and for Instructure's hosted Canvas.
     """
-    course = _course(course_dir)
+    course = web_course(course_dir)
     from autograder.web.platforms import Platform, Registry, endpoints, origin
 
     origins = tuple(map(origin, addresses))
@@ -83,7 +84,7 @@ def add(
 @course_option
 def list_platforms(course_dir: Path, url: str) -> None:
     """Show the addresses that an LMS asks for, and the LMSs registered so far."""
-    course = _course(course_dir)
+    course = web_course(course_dir)
     from autograder.web.platforms import Registry
 
     for label, page in {
@@ -105,7 +106,7 @@ def list_platforms(course_dir: Path, url: str) -> None:
 @course_option
 def remove(client_id: str, course_dir: Path) -> None:
     """Stop taking launches from an LMS. Its students' work stays in the gradebook."""
-    course = _course(course_dir)
+    course = web_course(course_dir)
     from autograder.web.platforms import Registry
 
     Registry(course.root).remove(client_id)

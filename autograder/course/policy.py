@@ -67,11 +67,8 @@ class Policy(Struct, kw_only=True, frozen=True, dict=True):
         if not self.due:
             return None
         due = parse_time(self.due, timezone)
-        extended = [
-            due + _duration(text) if _DURATION.fullmatch(text) else parse_time(text, timezone)
-            for text in extensions
-        ]
-        return max([due, *extended], key=datetime.timestamp)
+        later = [extended(due, until, timezone) for until in extensions]
+        return max([due, *later], key=datetime.timestamp)
 
     def lateness(self, submitted_at: datetime, deadline: datetime) -> timedelta:
         """Zero within the grace period; after it, the whole time since the deadline."""
@@ -85,6 +82,13 @@ class Policy(Struct, kw_only=True, frozen=True, dict=True):
             return 0.0
         on_the_clock = submitted_at.astimezone(deadline.tzinfo).replace(microsecond=0) - deadline
         return _penalty(self.late_penalty, max_score, late, on_the_clock)
+
+
+def extended(deadline: datetime, until: str, timezone: str | None) -> datetime:
+    """The time that `until` names: a date, or a length such as `2 days` after `deadline`."""
+    if _DURATION.fullmatch(until):
+        return deadline + _duration(until)
+    return parse_time(until, timezone)
 
 
 def _duration(text: str) -> timedelta:

@@ -1,8 +1,11 @@
 """The tables that only the web app uses."""
 
+from typing import Any
+
 from sqlalchemy import (
     Boolean,
     Column,
+    Connection,
     Double,
     ForeignKey,
     Index,
@@ -10,6 +13,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from autograder.gradebook.schema import metadata
@@ -23,6 +27,7 @@ classes = Table(  # a course in an LMS
     Column("deployment", Text, nullable=False),
     Column("context", Text, nullable=False),
     Column("title", Text, nullable=False),
+    Column("approved", Boolean, nullable=False, server_default=false()),  # by the operator
     UniqueConstraint("issuer", "client_id", "deployment", "context", name="one_class"),
 )
 
@@ -34,6 +39,7 @@ people = Table(  # someone in two classes has two rows
     Column("subject", Text, nullable=False),  # the LMS's id for them
     Column("name", Text, nullable=False),
     Column("staff", Boolean, nullable=False),  # as of their latest launch
+    Column("was_staff", Boolean, nullable=False, server_default=false()),  # in any launch
     UniqueConstraint("class_id", "subject", name="one_person"),
 )
 
@@ -53,11 +59,53 @@ links = Table(  # a student has opened an assignment; their grade goes to `line_
     Index("links_due", "due_at"),
 )
 
-tickets = Table(  # sessions, sign-in links, and logins that have been used up
+tickets = Table(  # links that have yet to be used, and LTI logins that have been
     "web_tickets",
     metadata,
-    Column("digest", Text, primary_key=True),  # so that a copy of the gradebook signs nobody in
-    Column("person_id", Integer, ForeignKey("lti_people.id")),
+    Column("digest", Text, primary_key=True),
     Column("expires_at", Double, nullable=False),
     Index("tickets_by_expiry", "expires_at"),
 )
+
+named_staff = Table(  # from `autograder staff add`
+    "web_staff",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("link", Text),  # the digest of their sign-in link, until it is used
+    Column("link_expires_at", Double),
+    UniqueConstraint("name", name="one_name"),
+)
+
+sessions = Table(  # a row for each class that a session cookie opens
+    "web_sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),  # of the `session` cookie
+    Column("class_id", Integer, primary_key=True),  # 0 is the whole gradebook
+    Column("identity", Text, nullable=False),  # one person has the same in every class
+    Column("person_id", Integer, ForeignKey("lti_people.id")),
+    Column("staff_id", Integer, ForeignKey("web_staff.id")),
+    Column("browser", Text, nullable=False),  # the digest of the `browser` cookie
+    Column("login", Text, nullable=False),  # the digest of the LMS's login hint
+    Column("expires_at", Double, nullable=False),
+    Index("sessions_by_browser", "browser"),
+    Index("sessions_by_expiry", "expires_at"),
+)
+
+
+def insert(connection: Connection, table: Table) -> Any:
+    """An INSERT that takes an ON CONFLICT clause, in this database's dialect."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+def upsert(connection: Connection, table: Table, key: dict[str, Any], **rest: Any) -> int:
+    """Insert or update the row with this key, and return its id."""
+    new = insert(connection, table).values(key | rest)
+    either = new.on_conflict_do_update(index_elements=list(key), set_=rest or key)
+    return connection.execute(either.returning(table.c.id)).scalar_one()

@@ -1,8 +1,15 @@
-"""Who is asking. A session is for one class; class 0 is the whole gradebook, by sign-in link."""
+"""Who is asking. A browser is signed in as one person, to each class that they have entered.
 
-import hashlib
+Class 0 is the whole gradebook, entered by a sign-in link. Two cookies are involved:
+
+- `session` is the credential. Over HTTPS it is partitioned, so that it works in an LMS's iframe.
+  A browser therefore holds one for each LMS, and one more for full windows.
+- `browser` opens nothing. It is not partitioned, so a sign-in can find the sessions that the same
+  browser holds elsewhere, and end them. A browser that blocks third-party cookies withholds it.
+"""
+
 import hmac
-import secrets
+import re
 import time
 from dataclasses import dataclass
 
@@ -10,16 +17,23 @@ import sqlalchemy as sql
 from flask import abort, g, request
 from werkzeug import Response
 
-from autograder.gradebook.web_tables import classes, people, tickets
+from autograder.gradebook import staff_decisions
+from autograder.gradebook.web_tables import classes, insert, named_staff, people, sessions
 from autograder.web.site import Site
+from autograder.web.tickets import digest, new_secret
 
 SESSION_SECONDS = 12 * 3600
-SIGN_IN_SECONDS = 3600
 
 
 def student_id(class_id: int, person_id: int) -> str:
     """Made of our own numbers, so no two LMSs or classes can produce the same one."""
     return f"{_prefix(class_id)}{person_id}"
+
+
+def class_of(student: str) -> int:
+    """The class in a student's id; 0 if the id did not come from a launch."""
+    match = re.fullmatch(r"lti-([0-9]{1,9})-[0-9]+", student)
+    return int(match[1]) if match else 0
 
 
 def _prefix(class_id: int) -> str:
@@ -28,11 +42,15 @@ def _prefix(class_id: int) -> str:
 
 @dataclass(frozen=True)
 class Visitor:
+    """The person behind the current request, as `g.visitor`."""
+
+    identity: str  # the same in each of their classes, sessions and browsers
+    name: str  # to show, and to credit decisions to; never empty
     class_id: int
     class_title: str
-    person_id: int
-    name: str
+    person_id: int  # in this class; 0 by sign-in link
     staff: bool
+    on_trial: bool  # staff, also in an LMS's student view: what they hand in is not kept
     form_token: str
 
     @property
@@ -45,40 +63,25 @@ class Visitor:
         return _prefix(self.class_id)
 
 
-def digest(purpose: str, secret: str) -> str:
-    return hashlib.sha256(f"{purpose}:{secret}".encode()).hexdigest()
+@dataclass(frozen=True)
+class Entry:
+    """Someone who has just proved who they are, and the class that they enter."""
 
-
-def keep(
-    connection: sql.Connection, key: str, seconds: float, person_id: int | None = None
-) -> bool:
-    """Store a ticket, unless it is there already."""
-    connection.execute(tickets.delete().where(tickets.c.expires_at < time.time()))
-    insert = sql.text("INSERT INTO web_tickets VALUES (:key, :who, :end) ON CONFLICT DO NOTHING")
-    values = {"key": key, "who": person_id, "end": time.time() + seconds}
-    return connection.execute(insert, values).rowcount == 1
-
-
-def use_up(site: Site, key: str) -> bool:
-    """Remove a ticket, and say whether it was still good."""
-    good = tickets.c.digest == key, tickets.c.expires_at > time.time()
-    with site.book.engine.begin() as connection:
-        return connection.execute(tickets.delete().where(*good)).rowcount == 1
-
-
-def sign_in_link(site: Site) -> str:
-    secret = secrets.token_urlsafe(32)
-    with site.book.engine.begin() as connection:
-        keep(connection, digest("sign-in", secret), SIGN_IN_SECONDS)
-    return f"{site.url}/sign-in/{secret}"
+    identity: str
+    class_id: int = 0
+    person_id: int | None = None
+    staff_id: int | None = None
+    login: str = ""  # what an LMS called them when the launch began
 
 
 def cookie(site: Site, name: str) -> str:
     return request.cookies.get(f"__Host-{name}" if site.secure else name, "")
 
 
-def set_cookie(site: Site, response: Response, name: str, value: str, seconds: int | None) -> None:
-    """Over HTTPS it works inside an LMS's iframe, and only inside that LMS's."""
+def set_cookie(
+    site: Site, response: Response, name: str, value: str, seconds: int | None = None
+) -> None:
+    """Without `seconds`, it lasts until the browser is closed."""
     response.set_cookie(
         f"__Host-{name}" if site.secure else name,
         value,
@@ -86,42 +89,89 @@ def set_cookie(site: Site, response: Response, name: str, value: str, seconds: i
         httponly=True,
         secure=site.secure,
         samesite="None" if site.secure else None,
-        partitioned=site.secure,
+        partitioned=site.secure and name != "browser",
     )
 
 
-def start_session(site: Site, response: Response, class_id: int, person_id: int | None) -> None:
-    secret, name = secrets.token_urlsafe(32), f"session-{class_id}"
-    held = tickets.c.digest == digest(name, cookie(site, name)), tickets.c.person_id == person_id
+def _held(site: Site) -> sql.ColumnElement[bool]:
+    """Matches the sessions that this request's credential opens."""
+    mine = sessions.c.digest == digest("session", cookie(site, "session"))
+    return mine & (sessions.c.expires_at > time.time())
+
+
+def end_others(site: Site, *, identity: str | None = None, login: str | None = None) -> None:
+    """End this browser's sessions, but for those with the given identity or login."""
+    if not (cookie(site, "session") or cookie(site, "browser")):
+        return
+    here = _held(site) | (sessions.c.browser == digest("browser", cookie(site, "browser")))
+    others = sessions.delete().where(here)
+    if identity:
+        others = others.where(sessions.c.identity != identity)
+    if login:
+        others = others.where(sessions.c.login != login)
     with site.book.engine.begin() as connection:
-        if connection.execute(tickets.select().where(*held)).first():
-            secret = cookie(site, name)  # so that forms in their other tabs stay good
-            connection.execute(tickets.delete().where(*held))
-        keep(connection, digest(name, secret), SESSION_SECONDS, person_id)
-    set_cookie(site, response, name, secret, None)
+        connection.execute(others)
 
 
-def end_session(site: Site, response: Response, class_id: int) -> None:
-    name = f"session-{class_id}"
-    use_up(site, digest(name, cookie(site, name)))
-    set_cookie(site, response, name, "", 0)
+def start_session(site: Site, response: Response, entry: Entry) -> None:
+    """Sign this browser in, and end the sessions that anybody else has in it."""
+    end_others(site, identity=entry.identity)
+    browser = cookie(site, "browser") or new_secret()
+    with site.book.engine.begin() as connection:
+        connection.execute(sessions.delete().where(sessions.c.expires_at < time.time()))
+        own = sessions.select().where(_held(site), sessions.c.identity == entry.identity)
+        if connection.execute(own).first():
+            secret = cookie(site, "session")  # so that forms in their other tabs stay good
+        else:
+            secret = new_secret()
+        row = vars(entry) | {
+            "digest": digest("session", secret),
+            "browser": digest("browser", browser),
+            "expires_at": time.time() + SESSION_SECONDS,
+        }
+        new = insert(connection, sessions).values(row)
+        connection.execute(new.on_conflict_do_update(["digest", "class_id"], set_=row))
+    set_cookie(site, response, "session", secret)
+    set_cookie(site, response, "browser", browser)
 
 
-def admit(site: Site, class_id: int) -> Visitor:
-    name = f"session-{class_id}"
-    secret = cookie(site, name)
-    query = sql.select(*people.c["id", "name", "staff"], classes.c.title)
-    query = query.select_from(tickets.outerjoin(people).outerjoin(classes)).where(
-        tickets.c.digest == digest(name, secret), tickets.c.expires_at > time.time()
+def sign_out(site: Site, response: Response, visitor: Visitor) -> None:
+    """End every session of this person, in every class and on every device."""
+    with site.book.engine.begin() as connection:
+        connection.execute(sessions.delete().filter_by(identity=visitor.identity))
+    set_cookie(site, response, "session", "", 0)
+
+
+def visitor(site: Site, class_id: int) -> Visitor | None:
+    """Who is signed in to this class, if anyone is."""
+    query = sql.select(
+        sessions.c.identity,
+        *people.c["id", "name", "staff", "was_staff"],
+        *classes.c["title", "approved"],
+        named_staff.c.name.label("staff_name"),
     )
+    query = query.select_from(sessions.outerjoin(people.join(classes)).outerjoin(named_staff))
     with site.book.reading() as connection:
-        row = connection.execute(query).first()
+        row = connection.execute(
+            query.where(_held(site), sessions.c.class_id == class_id)
+        ).one_or_none()
     if not row:
-        way_in = "Open the assignment from your course's page in the LMS."
-        abort(401, way_in if class_id else "Use the link that `autograder serve` printed.")
-    if not class_id:
-        return Visitor(0, site.course.config.course, 0, "", True, digest("form", secret))
-    return Visitor(class_id, row.title, row.id, row.name, row.staff, digest("form", secret))
+        return None
+    by_link = class_id == 0
+    if by_link:
+        name = row.staff_name or staff_decisions.login()
+    else:
+        name = row.name or student_id(class_id, row.id)
+    return Visitor(
+        identity=row.identity,
+        name=name,
+        class_id=class_id,
+        class_title=site.course.config.course if by_link else row.title,
+        person_id=row.id or 0,
+        staff=by_link or row.staff,
+        on_trial=by_link or row.was_staff,
+        form_token=digest("form", cookie(site, "session")),
+    )
 
 
 def check_form() -> None:

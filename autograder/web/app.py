@@ -12,7 +12,7 @@ from autograder.course.policy import zone
 from autograder.errors import AutograderError
 from autograder.reports import feedback_plan
 from autograder.reports.pages import STYLESHEET
-from autograder.web import access, lti, marking, staff, student
+from autograder.web import access, accounts, lti, marking, staff, student
 from autograder.web.grading import Grading
 from autograder.web.site import Site, log
 
@@ -55,7 +55,9 @@ def create_app(site: Site, grading: Grading) -> Flask:
     def gate() -> None:
         if request.endpoint in (None, *_OPEN) or request.blueprint == "lti":
             return
-        g.visitor = access.admit(site, g.place["class_id"])
+        g.visitor = access.visitor(site, g.place["class_id"])
+        if not g.visitor:
+            abort(401, "Open the assignment from your course's page in the LMS.")
         if request.blueprint != "student" and request.endpoint not in ("home", "sign_out"):
             if not g.visitor.staff:
                 abort(403, "This page is for the course's staff.")
@@ -79,7 +81,7 @@ def create_app(site: Site, grading: Grading) -> Flask:
             framers = ""
         response.headers["Content-Security-Policy"] = (
             "default-src 'none'; style-src 'self'; script-src 'self'; img-src data:; "
-            f"base-uri 'none'; frame-ancestors 'self' {framers}"
+            f"connect-src 'self'; base-uri 'none'; frame-ancestors 'self' {framers}"
         ).strip()
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Referrer-Policy"] = "strict-origin"
@@ -109,24 +111,26 @@ def create_app(site: Site, grading: Grading) -> Flask:
 
     @app.get("/")
     def front() -> Response:
-        if not access.cookie(site, "session-0"):
+        if not access.visitor(site, 0):
             abort(401, "Open an assignment in your LMS, or the link from `autograder serve`.")
         return redirect(url_for("home", class_id=0), 303)
 
     @app.get("/sign-in/<secret>")
     def sign_in(secret: str) -> Response:
-        if request.method != "GET" or not access.use_up(site, access.digest("sign-in", secret)):
+        account = accounts.redeem(site.book, secret) if request.method == "GET" else None
+        if not account:
             abort(401, "This link was used already, or has expired. Each start prints a new one.")
         response = redirect(url_for("home", class_id=0), 303)
-        access.start_session(site, response, 0, None)
+        entry = access.Entry(account.identity, staff_id=account.staff_id)
+        access.start_session(site, response, entry)
         return response
 
     @app.post("/class/<int:class_id>/sign-out")
     def sign_out() -> Response:
-        class_id, g.visitor = g.visitor.class_id, None
+        visitor, g.visitor = g.visitor, None
         text = "You can close this page."
         response = app.make_response(render_template("message.html", title="Signed out", text=text))
-        access.end_session(site, response, class_id)
+        access.sign_out(site, response, visitor)
         return response
 
     @app.get("/class/<int:class_id>/")

@@ -7,15 +7,13 @@ from urllib.parse import urlsplit
 
 import jwt
 import msgspec
-import sqlalchemy as sql
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from pylti1p3.exception import LtiException
-from sqlalchemy.dialects import postgresql, sqlite
 from werkzeug import Response
 
 from autograder.gradebook import attempts
-from autograder.gradebook.web_tables import classes, links, people
-from autograder.web import access
+from autograder.gradebook.web_tables import classes, links, people, upsert
+from autograder.web import access, tickets
 from autograder.web.platforms import Platform, origin
 from autograder.web.protocol import CLOCK_SKEW, LOGIN_SECONDS, SCORE_SCOPE, SPEC, Tool, key_set
 
@@ -93,7 +91,7 @@ def _login_cookie(state: str) -> str:
 
 
 def _browser_holds(state: str) -> bool:
-    return access.digest("login", access.cookie(g.site, _login_cookie(state))) == state
+    return tickets.digest("login", access.cookie(g.site, _login_cookie(state))) == state
 
 
 @pages.route("/login", methods=["GET", "POST"])
@@ -103,7 +101,7 @@ def login() -> Response:
     if "login_hint" not in fields:
         abort(400, f"The LMS sent no login hint. {_AGAIN}")
     secret = secrets.token_urlsafe(32)
-    fields["state"] = state = access.digest("login", secret)
+    fields["state"] = state = tickets.digest("login", secret)
     response = redirect(url_for(".proceed", **fields), 303)  # type: ignore[arg-type]
     access.set_cookie(g.site, response, _login_cookie(state), secret, LOGIN_SECONDS)
     return response
@@ -153,9 +151,8 @@ def _verify(state: str) -> tuple[Tool, Launch]:
         abort(400, f"The launch was refused: {str(error).rstrip('.')}. {_AGAIN}")
     except (LookupError, ValueError, TypeError, AttributeError):  # the library trusts claims' types
         abort(400, f"The launch was refused: it is malformed. {_AGAIN}")
-    with g.site.book.engine.begin() as connection:
-        if not access.keep(connection, state, LOGIN_SECONDS + 2 * CLOCK_SKEW):
-            abort(400, f"This launch was used already. {_AGAIN}")
+    if not tickets.keep(g.site.book, state, LOGIN_SECONDS + 2 * CLOCK_SKEW):
+        abort(400, f"This launch was used already. {_AGAIN}")
     return tool, claims
 
 
@@ -179,9 +176,9 @@ def _enter(platform: Platform, claims: Launch, staff: bool) -> Response:
     with site.book.engine.begin() as connection:
         where = {"issuer": platform.issuer, "client_id": platform.client_id}
         where |= {"deployment": claims.deployment, "context": claims.context.id}
-        class_id = _record(connection, classes, where, title=claims.context.title or "")
+        class_id = upsert(connection, classes, where, title=claims.context.title or "")
         who = {"class_id": class_id, "subject": claims.sub}
-        person_id = _record(connection, people, who, name=claims.name or "", staff=staff)
+        person_id = upsert(connection, people, who, name=claims.name or "", staff=staff)
     if staff:
         target = "staff.table" if known else "home"
     else:
@@ -191,17 +188,10 @@ def _enter(platform: Platform, claims: Launch, staff: bool) -> Response:
         with site.book.writing(assignment) as connection:
             student = access.student_id(class_id, person_id)
             attempts.enrol(site.book, assignment, {student: claims.name or ""})
-            _record(connection, links, link | {"line_item": granted or ""})
+            upsert(connection, links, link | {"line_item": granted or ""})
             if granted:  # the link has gained a grade column
                 connection.execute(links.delete().filter_by(**link, line_item=""))
     response = redirect(url_for(target, class_id=class_id, name=name if known else None), 303)
-    access.start_session(site, response, class_id, person_id)
+    identity = tickets.digest("person", repr((platform.issuer, platform.keys_url, claims.sub)))
+    access.start_session(site, response, access.Entry(identity, class_id, person_id))
     return response
-
-
-def _record(connection: sql.Connection, table: sql.Table, key: dict[str, Any], **rest: Any) -> int:
-    """Insert or update the row with this key, and return its id."""
-    dialect: Any = sqlite if connection.dialect.name == "sqlite" else postgresql
-    insert = dialect.insert(table).values(key | rest)
-    upsert = insert.on_conflict_do_update(index_elements=list(key), set_=rest or key)
-    return connection.execute(upsert.returning(table.c.id)).scalar_one()

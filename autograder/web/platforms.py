@@ -1,9 +1,7 @@
 """The LMSs that may launch this tool, and the tool's own key. Both live in `.autograder/lti/`."""
 
 import ipaddress
-import os
 import re
-import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,6 +10,7 @@ from jwcrypto.jwk import JWK
 from msgspec import Struct
 
 from autograder.errors import AutograderError
+from autograder.files.atomic import write_atomically
 from autograder.files.text import decode
 
 
@@ -120,11 +119,19 @@ class Registry:
     def _save(self, platforms: list[Platform]) -> None:
         self._write(self.file, msgspec.json.format(msgspec.json.encode(platforms)))
 
+    def address(self, given: str | None = None) -> str:
+        """Where links to the web app lead: the address given, or else where it was last served."""
+        if given:
+            return origin(given)
+        try:
+            return (self.folder / "address").read_text(encoding="utf-8").strip()
+        except FileNotFoundError:
+            return "http://127.0.0.1:8000"
+
+    def remember_address(self, url: str) -> None:
+        self._write(self.folder / "address", url.encode())
+
     def _write(self, path: Path, data: bytes) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (self.folder / ".gitignore").write_text("*\n", encoding="utf-8")
-        with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as file:  # mode 600
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(file.name, path)
+        write_atomically(path, data, mode=0o600)

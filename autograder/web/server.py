@@ -10,7 +10,7 @@ from waitress import create_server
 from autograder.course.layout import Course
 from autograder.errors import AutograderError
 from autograder.gradebook.database import Gradebook
-from autograder.web import access, uploads
+from autograder.web import accounts, uploads
 from autograder.web.app import MAX_FORM_BYTES, create_app
 from autograder.web.grading import Grading
 from autograder.web.passback import Passback
@@ -41,6 +41,7 @@ def serve(
     with _listen(host, port) as listener, Gradebook(course) as book:
         local = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         site = Site(course, book, origin(url or local))
+        site.registry.remember_address(site.url)
         registered = len(site.registry.platforms())
         grading = Grading(site, jobs)
         # Up to twice the limit, a student gets our page instead of waitress's bare refusal.
@@ -59,8 +60,11 @@ def serve(
             grading.resume()
             Passback(site).start()
             say(f"Serving {site.url}{f' from {local}' if url else ''}. Ctrl-C stops it.")
-            if not (url and registered):
-                say(f"Staff sign-in, good once within an hour: {access.sign_in_link(site)}")
+            if url and registered:  # a server's output goes to a log, which is no place for a link
+                say("For a sign-in link, run `autograder staff add NAME`.")
+            else:
+                link = accounts.server_link(book, site.url)
+                say(f"Staff sign-in, good once within an hour: {link}")
             server.run()
         finally:
             site.stopping.set()

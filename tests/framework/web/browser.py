@@ -31,6 +31,17 @@ def chromium():
         browser.close()
 
 
+def hand_in(frame, code, name="stats.py"):
+    file = {"name": name, "mimeType": "text/x-python", "buffer": code.encode()}
+    frame.locator("input[type=file]").set_input_files(file)
+    assert_fits(frame)
+    frame.get_by_role("button", name="Hand in").click()
+
+
+def assert_fits(frame):
+    assert frame.locator("html").evaluate("page => page.scrollWidth <= page.clientWidth")
+
+
 class Https:
     """Ends TLS for `localhost`, and passes the bytes to `self.target`, a port on loopback."""
 

@@ -8,6 +8,7 @@ import sys
 from urllib.parse import parse_qs, urlsplit
 
 import requests
+from support import autograder
 
 
 class Server:
@@ -34,6 +35,18 @@ class Server:
 
     def sign_in_link(self):
         return self.process.stdout.readline().split()[-1]
+
+    def command(self, *arguments, status=0):
+        """Run `autograder` beside the server, on the same course and gradebook."""
+        env = {"AUTOGRADER_DATABASE": ""} | self.env
+        return autograder(*arguments, cwd=self.course, env=env, status=status)
+
+    def staff_link(self, name):
+        return self.command("staff", "add", name).split()[-1]
+
+    def connect(self, lms, public_url=None):
+        """Install the tool in a registered LMS."""
+        lms.install(public_url or self.url, keys_url=f"{self.url}/lti/keys")
 
     def kill(self):
         self.process.kill()

@@ -86,7 +86,7 @@ def test_an_lms_that_hangs_is_given_up_on(school, monkeypatch):
 def test_a_killed_server_loses_nothing_and_a_delayed_score_cannot_undo_a_newer_one(tmp_path):
     lms = Lms("moodle")
     server = Server(make_course(tmp_path, lms), "--jobs", "1")
-    lms.install(server.url)
+    server.connect(lms)
     held, release = threading.Event(), threading.Event()
     try:
         ada = Person().launch(lms, "ada", "stats")

@@ -85,7 +85,7 @@ def test_a_session_is_good_for_its_own_class_only(school):
     secret = next(c.value for c in staff.http.cookies if c.name.startswith("session"))
     for class_id in ("0", tutor.url.split("/")[4]):
         address = f"{school.server.url}/class/{class_id}/staff/stats/"
-        assert requests.get(address, cookies={f"session-{class_id}": secret}).status_code == 401
+        assert requests.get(address, cookies={"session": secret}).status_code == 401
 
 
 def test_forms_from_elsewhere_are_refused(school):
