@@ -117,13 +117,12 @@ def start_session(site: Site, response: Response, entry: Entry) -> None:
     """Sign this browser in, and end the sessions that anybody else has in it."""
     end_others(site, identity=entry.identity)
     browser = cookie(site, "browser") or new_secret()
+    secret = new_secret()
     with site.book.engine.begin() as connection:
         connection.execute(sessions.delete().where(sessions.c.expires_at < time.time()))
         own = sessions.select().where(_held(site), sessions.c.identity == entry.identity)
         if connection.execute(own).first():
             secret = cookie(site, "session")  # so that forms in their other tabs stay good
-        else:
-            secret = new_secret()
         row = vars(entry) | {
             "digest": digest("session", secret),
             "browser": digest("browser", browser),

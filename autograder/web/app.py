@@ -12,7 +12,7 @@ from autograder.course.policy import zone
 from autograder.errors import AutograderError
 from autograder.reports import feedback_plan
 from autograder.reports.pages import STYLESHEET
-from autograder.web import access, accounts, lti, marking, staff, student
+from autograder.web import access, accounts, lti, marking, staff, staff_home, student
 from autograder.web.grading import Grading
 from autograder.web.site import Site, log
 
@@ -134,9 +134,11 @@ def create_app(site: Site, grading: Grading) -> Flask:
         return response
 
     @app.get("/class/<int:class_id>/")
-    def home() -> str:
+    def home() -> Response | str:
+        if g.visitor.staff:
+            return staff_home.page()
         opened = student.opened()
-        shown = [a for a in site.course.assignments if g.visitor.staff or a.name in opened]
+        shown = [a for a in site.course.assignments if a.name in opened]
         return render_template("home.html", assignments=shown)
 
     return app
