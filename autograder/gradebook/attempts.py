@@ -30,9 +30,10 @@ _older = results.alias()
 _newest = sql.select(sql.func.max(_older.c.id)).where(_older.c.attempt_id == attempts.c.id)
 _with_result = attempts.outerjoin(results, results.c.id == _newest.scalar_subquery())
 _described = sql.select(
-    attempts, results.c.version, results.c.sandboxed, results.c.status
+    attempts, results.c.version, results.c.sandboxed, results.c.status, results.c.graded_at
 ).select_from(_with_result)
-_decode_result = msgspec.json.Decoder(Result).decode
+_with_data = _described.add_columns(results.c.data)
+_result_decoder = msgspec.json.Decoder(Result)
 
 _KEEP_FILES = sql.text("INSERT INTO files VALUES (:digest, :data) ON CONFLICT DO NOTHING")
 _ENROL = sql.text(
@@ -225,7 +226,7 @@ def read(
     book: Gradebook, assignment: Assignment, who: Collection[str], with_results: bool = True
 ) -> dict[str, list[Attempt]]:
     """What each of these students handed in or is a member of, in the order received."""
-    query = _described.add_columns(results.c.data) if with_results else _described
+    query = _with_data if with_results else _described
     shared = sql.select(members.c.attempt_id).where(members.c.student.in_(list(who)))
     own = (attempts.c.assignment == assignment.name, attempts.c.student.in_(list(who)))
     with book.reading() as connection:
@@ -235,9 +236,7 @@ def read(
     for _, row in sorted(
         {row.id: row for row in rows if row.assignment == assignment.name}.items()
     ):
-        attempt = _attempt(row)
-        if with_results and row.data:
-            attempt.result = _decode_result(row.data)
+        attempt = _attempt_with_result(row) if with_results else _attempt(row)
         for student in {attempt.student, *attempt.members}:
             found[student].append(attempt)
     return found
@@ -254,8 +253,24 @@ def _attempt(row: sql.Row[Any]) -> Attempt:
         row.problem,
         version="" if row.status in (None, "grader_fault") else row.version,
         sandboxed=bool(row.sandboxed),
-        graded_before=row.status is not None,
+        graded_at=row.graded_at,
     )
+
+
+def _attempt_with_result(row: sql.Row[Any]) -> Attempt:
+    attempt = _attempt(row)
+    attempt.result = _decode_result(row.data)
+    if not attempt.result:
+        attempt.version = ""  # so that it is graded again
+    return attempt
+
+
+def _decode_result(data: bytes | None) -> Result | None:
+    """None if there is none, or if it is damaged."""
+    try:
+        return _result_decoder.decode(data) if data else None
+    except (msgspec.DecodeError, UnicodeError, TypeError):
+        return None
 
 
 def files(book: Gradebook, attempt: Attempt) -> Files:
@@ -293,10 +308,12 @@ def history(book: Gradebook, attempt: Attempt) -> list[tuple[datetime, str, Resu
     """When it was graded, by which version of the tests, and with what result; oldest first."""
     query = results.select().where(results.c.attempt_id == attempt.id).order_by(results.c.id)
     with book.reading() as connection:
-        return [
-            (datetime.fromtimestamp(row.graded_at, UTC), row.version, _decode_result(row.data))
-            for row in connection.execute(query)
-        ]
+        rows = connection.execute(query).all()
+    return [
+        (datetime.fromtimestamp(row.graded_at, UTC), row.version, result)
+        for row in rows
+        if (result := _decode_result(row.data))
+    ]
 
 
 def finish(
@@ -311,8 +328,8 @@ def finish(
     now = time.time()
     chosen = attempts.c.id.in_([attempt.id for attempt, _ in graded])
     with book.writing(assignment) as connection:
-        stored = connection.execute(_described.where(chosen)).all()
-        done = {row.id for row in stored if _attempt(row).up_to_date(version, sandbox)}
+        stored = connection.execute(_with_data.where(chosen)).all()
+        done = {row.id for row in stored if _attempt_with_result(row).up_to_date(version, sandbox)}
         common = {"version": version, "sandboxed": sandbox, "graded_at": now}
         rows = [
             {"attempt_id": a.id, "status": r.status, "data": msgspec.json.encode(r), **common}
@@ -325,6 +342,19 @@ def finish(
         for row in stored:
             if row.queued_for is not None:
                 _queue(connection, [row.id], now + RETRY_SECONDS if row.id in faults else None)
+
+
+def amend(
+    book: Gradebook, assignment: Assignment, amended: Sequence[tuple[Attempt, Result]]
+) -> None:
+    """Put these in the place of the results that the attempts were read with.
+
+    It is for adding feedback, not for changing a score. A result stored since then is left alone.
+    """
+    with book.writing(assignment) as connection:
+        for attempt, result in amended:
+            row = results.update().filter_by(attempt_id=attempt.id, graded_at=attempt.graded_at)
+            connection.execute(row, {"data": msgspec.json.encode(result)})
 
 
 def claim(

@@ -76,7 +76,7 @@ class Batch:
 
     def run(self, students: Sequence[str], out: Path | None) -> Run:
         stale = self._stale(students)
-        again = {attempt.id for _, attempt in stale if attempt.graded_before}
+        again = {attempt.id for _, attempt in stale if attempt.graded_at}
         with ExitStack() as stack:
             reports = out and stack.enter_context(Reports(self.assignment, out))
             summary = reports.summary if reports else ClassReport(self.assignment)
@@ -146,6 +146,7 @@ class Batch:
 def _facts(grade: Grade) -> dict[str, object]:
     return {
         "final": grade.final,
+        "held": grade.held,
         "raw_score": grade.raw_score,
         "late_penalty": grade.penalty,
         "submitted_at": grade.attempt and grade.attempt.submitted_at,

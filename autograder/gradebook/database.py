@@ -13,8 +13,9 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from autograder.course.layout import Assignment, Course
 from autograder.errors import AutograderError
 from autograder.gradebook import (
+    marking_tables,  # noqa: F401 (adds its tables to the schema)
     schema,
-    web_tables,  # noqa: F401 (adds its tables to the schema)
+    web_tables,  # noqa: F401 (likewise)
 )
 from autograder.gradebook.location import VARIABLE, locate
 

@@ -2,18 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
 
+import sqlalchemy as sql
 from msgspec.structs import replace
 
 from autograder.course.layout import Assignment
-from autograder.gradebook import attempts, schema
+from autograder.gradebook import attempts, enrolments, holds, schema
 from autograder.gradebook.database import Gradebook
-from autograder.gradebook.model import Attempt, Grade, Mark, last
+from autograder.gradebook.model import Acceptance, Attempt, Enrolment, Grade, Mark, mark_on
 from autograder.reports.feedback_plan import number
-from autograder.result import Question, total
+from autograder.result import Question, Result, total
 
-_STUDENTS_AT_ONCE = 100
+T = TypeVar("T", Mark, Acceptance)
+
+STUDENTS_AT_ONCE = 100
 
 
 def read(
@@ -22,16 +26,25 @@ def read(
     """The grades of these students, or of everyone in the gradebook, a few at a time."""
     if students is None:
         students = everyone(book, assignment)
-    for chunk in attempts.chunks(students, _STUDENTS_AT_ONCE):
-        names = attempts.enrolled(book, assignment, chunk)
+    blank = _raw_result(assignment, None)
+    for chunk in attempts.chunks(students, STUDENTS_AT_ONCE):
         work = attempts_of(book, assignment, chunk)
         teams = {student: _team(assignment, student, work[student]) for student in chunk}
-        marks = _marks(book, assignment, set().union(*teams.values()))
+        involved = set().union(*teams.values())
+        known = enrolments.read(book, assignment, involved)
+        marks = _rows_by_student(book, assignment, schema.marks, involved)
+        accepted = _rows_by_student(book, assignment, schema.acceptances, involved)
         for student in chunk:
-            history = sorted(pair for member in teams[student] for pair in marks[member])
-            grade = compute(assignment, student, work[student], [mark for _, mark in history])
-            grade.name = names.get(student, "")
-            yield grade
+            team, enrolment = teams[student], known.get(student, Enrolment())
+            facts = Grade(student, enrolment.identity.name, blank, False, enrolment=enrolment)
+            facts.attempts = work[student]
+            facts.acceptances = _of_team(accepted, team, Acceptance)
+            # A team shares marks and extensions; an override is for one student.
+            for mark in _of_team(marks, team, Mark):
+                if mark.kind != "override" or mark.student == student:
+                    facts.marks.append(mark)
+            facts.deadline = _deadline(assignment, facts, team, known)
+            yield recompute(assignment, facts)
 
 
 def read_one(book: Gradebook, assignment: Assignment, student: str) -> Grade:
@@ -62,99 +75,124 @@ def each_with_attempts(
 
 
 def _team(assignment: Assignment, student: str, work: list[Attempt]) -> set[str]:
-    named = {student}.union(*([attempt.student, *attempt.members] for attempt in work))
+    named = {student}
+    for attempt in work:
+        named.update([attempt.student, *attempt.members])
     return set(assignment.config.with_teammates(named))
 
 
-def _marks(
-    book: Gradebook, assignment: Assignment, students: set[str]
-) -> dict[str, list[tuple[int, Mark]]]:
-    table = schema.marks
+def _rows_by_student(
+    book: Gradebook, assignment: Assignment, table: sql.Table, students: set[str]
+) -> dict[str, list[sql.Row[Any]]]:
     query = table.select().where(
         table.c.assignment == assignment.name, table.c.student.in_(students)
     )
     found = defaultdict(list)
     with book.reading() as connection:
         for row in connection.execute(query):
-            stored = {key: getattr(row, key) for key in Mark.__struct_fields__ if key != "attempt"}
-            found[row.student].append((row.id, Mark(**stored)))
+            found[row.student].append(row)
     return found
 
 
-def compute(assignment: Assignment, student: str, work: list[Attempt], marks: list[Mark]) -> Grade:
-    """A team shares marks and extensions; an override is for one student."""
+def _of_team(rows: dict[str, list[sql.Row[Any]]], team: set[str], kind: type[T]) -> list[T]:
+    """What staff decided about any member, oldest first."""
+    theirs = sorted((row for member in team for row in rows[member]), key=lambda row: row.id)
+    fields = kind.__struct_fields__
+    return [kind(**{k: v for k, v in row._asdict().items() if k in fields}) for row in theirs]
+
+
+def _deadline(
+    assignment: Assignment, grade: Grade, team: set[str], known: dict[str, Enrolment]
+) -> datetime | None:
+    """The latest that grading.yml, staff or the LMS has given to anyone in the team."""
     policy = assignment.config
-    marks = [mark for mark in marks if mark.kind != "override" or mark.student == student]
-    team = _team(assignment, student, work)
-    team.add(policy.group_of.get(student, student))
-    team.update(attempt.origin["was"] for attempt in work if "was" in attempt.origin)
-    granted = [policy.extensions[name] for name in team if name in policy.extensions]
-    given = {mark.student: mark.until for mark in marks if mark.kind == "extension"}
-    extensions = [until for until in (*granted, *given.values()) if until]
-    deadline = policy.deadline(assignment.course.config.timezone, extensions)
+    names = team | {policy.group_of.get(grade.student, grade.student)}
+    names.update(attempt.origin["was"] for attempt in grade.attempts if "was" in attempt.origin)
+    extensions = [policy.extensions[name] for name in names if name in policy.extensions]
+    given = {mark.student: mark.until for mark in grade.marks if mark.kind == "extension"}
+    extensions += [until for until in given.values() if until]
+    for member in team & known.keys():
+        status = known[member].status
+        if status and status.deadline:
+            extensions.append(status.deadline.isoformat())
+    return policy.deadline(assignment.course.config.timezone, extensions)
 
-    def scored(attempt: Attempt | None) -> Grade:
-        blank = assignment.ungraded(student, "missing", "Nothing was handed in.")
-        grade = Grade(student, "", blank, True, deadline=deadline, attempt=attempt)
-        grade.attempts, grade.marks = work, marks
-        _score(assignment, grade)
-        grade.penalty_unknown &= not extensions
-        return grade
 
-    grade = scored(last(work) if work else None)
+def recompute(assignment: Assignment, facts: Grade) -> Grade:
+    """The grade that follows from the attempts, decisions, enrolment and deadline in `facts`."""
+    policy, work = assignment.config, facts.attempts
+    grade = _scored(assignment, facts, facts.newest)
     if policy.attempt == "best" and len(work) > 1:
-        others = [scored(attempt) for attempt in work if attempt is not grade.attempt]
-        grade = _best([grade, *reversed(others)])
-    if len(work) > 1:
-        grade.remarks.append(
-            f"Attempt {grade.number} of {len(work)} counts: your {policy.attempt}."
-        )
-    if grade.attempt and grade.attempt.student != student:
-        grade.remarks.append("This is your group's submission.")
-    if len({(a.student, a.digest) for a in work if not a.submitted_at}) > 1:
-        newest = {a.student: a.digest for a in work}
-        if len(set(newest.values())) > 1 and grade.attempt:
-            grade.result.flags.append(
-                "Members of the group handed in different work, with no submission time; "
-                f"{grade.attempt.student}'s counts."
-            )
+        others = [attempt for attempt in reversed(work) if attempt is not grade.attempt]
+        # While another attempt could still beat the best, that one is shown, as it needs staff.
+        grade = max([grade, *(_scored(assignment, facts, a) for a in others)], key=_ceiling)
+        grade.could_count = work
+    _say_which_counts(grade, policy.attempt)
+    if doubts := holds.of_enrolment(grade, bool(policy.late_penalty)):
+        grade.result.holds += doubts
+        grade.final = False
     _override_total(grade, assignment.max_score)
     return grade
 
 
-def _best(grades: list[Grade]) -> Grade:
-    """The highest score. While another attempt could still beat it, that one is shown, as it is
-    the one that needs marking or grading again."""
+def _say_which_counts(grade: Grade, rule: str) -> None:
+    work = grade.attempts
+    if not grade.attempt:
+        return
+    if len(work) > 1:
+        grade.remarks.append(f"Attempt {grade.number} of {len(work)} counts: your {rule}.")
+    if grade.attempt.student != grade.student:
+        grade.remarks.append("This is your group's submission.")
+    undated = {(a.student, a.digest) for a in work if not a.submitted_at}
+    newest_of_each = {a.student: a.digest for a in work}
+    if len(undated) > 1 and len(set(newest_of_each.values())) > 1:
+        grade.result.flags.append(
+            "Members of the group handed in different work, with no submission time; "
+            f"{grade.attempt.student}'s counts."
+        )
 
-    def ceiling(grade: Grade) -> tuple[float, bool]:
-        open_points = sum(q.max_score for q in grade.result.questions if q.score is None)
-        return max(0, total(grade.result.questions) + open_points - grade.penalty), grade.final
 
-    return max(grades, key=ceiling)
+def _ceiling(grade: Grade) -> tuple[float, bool]:
+    """The most that this attempt could come to once it is graded, marked and released."""
+    result = grade.result
+    in_doubt: set[str] = set()
+    for hold in result.holds:
+        in_doubt.update(hold.questions or [question.name for question in result.questions])
+    most = 0.0
+    for question in result.questions:
+        if question.score is None or question.name in in_doubt:
+            most += question.max_score
+        else:
+            most += question.score
+    return max(0, round(most - grade.penalty, 6)), grade.final
 
 
-def _score(assignment: Assignment, grade: Grade) -> None:
-    """Fill in `grade` from its attempt."""
-    attempt, raw = grade.attempt, grade.result
-    if attempt:
-        raw = attempt.result or assignment.ungraded("", "grader_fault", "Not graded yet.")
-    grade.raw_score = raw.score
-    result = grade.result = replace(raw, student=grade.student, flags=list(raw.flags))
+def _raw_result(assignment: Assignment, attempt: Attempt | None) -> Result:
+    if not attempt:
+        return assignment.ungraded("", "missing", "Nothing was handed in.")
+    if attempt.result:
+        return attempt.result
+    unscored = assignment.ungraded("", "grader_fault", "The stored result is damaged.")
+    if attempt.graded_at is None:
+        return replace(unscored, reason="Not graded yet.")
+    return unscored
+
+
+def _scored(assignment: Assignment, facts: Grade, attempt: Attempt | None) -> Grade:
+    """The grade if this attempt counts."""
+    raw = _raw_result(assignment, attempt)
+    standing = holds.of_attempt(facts, attempt) if attempt else []
+    result = replace(raw, student=facts.student, flags=list(raw.flags), holds=standing)
+    grade = replace(facts, result=result, raw_score=raw.score, attempt=attempt, remarks=[])
+    grade.could_count = [attempt] if attempt else []
     if grade.marks:
         result.questions = [_marked(question, grade) for question in result.questions]
-    grade.final = all(question.score is not None for question in result.questions)
-    if attempt and grade.deadline:
-        if when := attempt.submitted_at:
-            grade.late = assignment.config.lateness(when, grade.deadline)
-            grade.penalty = assignment.config.penalty(when, grade.deadline, result.max_score)
-        elif (late := attempt.origin.get("late")) == "yes":
-            result.flags.append("Canvas marks it as late, but its zip does not say by how much.")
-            grade.penalty_unknown = bool(assignment.config.late_penalty)
-        elif not late:
-            result.flags.append("The submission time is unknown, so lateness was not judged.")
-    if result.status == "grader_fault":
-        if not grade.final:
-            return
+    complete = all(question.score is not None for question in result.questions)
+    grade.final = complete and not standing
+    _judge_lateness(assignment, grade)
+    if raw.score is None:
+        if not complete:
+            return grade
         result.status, result.reason = "graded", ""  # staff have scored every question
     earned = total(result.questions)
     taken = round(min(grade.penalty, earned), 6)
@@ -166,20 +204,37 @@ def _score(assignment: Assignment, grade: Grade) -> None:
         )
     if grade.final:
         grade.penalty = taken
+    return grade
+
+
+def _judge_lateness(assignment: Assignment, grade: Grade) -> None:
+    policy, attempt = assignment.config, grade.attempt
+    grade.late, grade.penalty, grade.penalty_unknown = timedelta(), 0.0, False
+    if not attempt or not grade.deadline:
+        return
+    if attempt.submitted_at:
+        grade.late = policy.lateness(attempt.submitted_at, grade.deadline)
+        grade.penalty = policy.penalty(attempt.submitted_at, grade.deadline, grade.result.max_score)
+    elif attempt.origin.get("late") == "yes":
+        grade.result.flags.append("Canvas marks it as late, but its zip does not say by how much.")
+        extended = grade.deadline != policy.deadline(assignment.course.config.timezone)
+        grade.penalty_unknown = bool(policy.late_penalty) and not extended
+    elif not attempt.origin.get("late"):
+        grade.result.flags.append("The submission time is unknown, so lateness was not judged.")
 
 
 def _marked(question: Question, grade: Grade) -> Question:
     """The question with staff's decisions applied."""
     digest = grade.attempt.digest if grade.attempt else ""
     history = [mark for mark in grade.marks if mark.question == question.name]
-    marks = [mark for mark in history if mark.kind == "mark" and question.marked_by_staff]
-    fitting = [m for m in marks if m.digest == digest or m.answer == question.answer]
-    if fitting and fitting[-1].score is not None:
-        question = replace(question, score=fitting[-1].score, comment=fitting[-1].comment)
-    elif marks and not fitting and question.score is None:
+    was_marked = question.marked_by_staff and any(mark.kind == "mark" for mark in history)
+    fitting = mark_on(history, digest, question) if was_marked else None
+    if fitting and fitting.score is not None:
+        question = replace(question, score=fitting.score, comment=fitting.comment)
+    elif was_marked and not fitting and question.score is None:
         grade.result.flags.append(f"The answer to {question.name} changed after it was marked.")
     if (score := _override(grade, question.name)) is not None:
-        question = replace(question, score=score)
+        question = replace(question, score=score, overridden=True)
         grade.remarks.append(f"Staff set the score for {question.title or question.name}.")
     if history and question.score is not None and question.score > question.max_score:
         grade.result.flags.append(f"Staff gave {question.name} more than it is now worth.")
@@ -201,9 +256,9 @@ def _override(grade: Grade, question: str) -> float | None:
 def _override_total(grade: Grade, max_score: float) -> None:
     if (score := _override(grade, "")) is not None:
         result = grade.result
-        if result.status == "grader_fault":
+        if result.score is None:
             result.status, result.reason = "graded", ""
-        result.score, result.max_score = score, max_score
+        result.score, result.max_score, result.holds = score, max_score, []
         grade.final, grade.penalty, grade.penalty_unknown = True, 0.0, False
         grade.remarks = [f"Staff set your total to {number(score)}."]
 
@@ -213,4 +268,5 @@ def spell(length: timedelta) -> str:
     seconds = length.seconds
     counts = (length.days, seconds // 3600, seconds // 60 % 60, seconds % 60)
     units = zip(counts, ("day", "hour", "minute", "second"), strict=True)
-    return " ".join([f"{n} {unit}{'s' * (n != 1)}" for n, unit in units if n][:2])
+    words = [f"1 {unit}" if count == 1 else f"{count} {unit}s" for count, unit in units if count]
+    return " ".join(words[:2])

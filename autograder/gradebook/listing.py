@@ -21,7 +21,7 @@ def table(assignment: Assignment, grades: Iterable[Grade]) -> Iterator[str]:
     rows = [["student", "name", "status", "tests", "penalty", "score", "attempt", "notes"]]
     for grade in grades:
         result, attempt = grade.result, grade.attempt
-        why = result.reason or f"mark {', '.join(grade.unmarked)}."
+        why = result.reason or " ".join(grade.held) or f"mark {', '.join(grade.unmarked)}."
         notes = [
             f"{spell(grade.late)} late." if grade.late else "",
             "" if grade.final else f"Not final: {why}",
@@ -43,9 +43,9 @@ def table(assignment: Assignment, grades: Iterable[Grade]) -> Iterator[str]:
 
 def replaced(grade: Grade, made: Iterable[Mark]) -> Iterator[str]:
     """The decisions in force that these would undo: a sheet may predate a colleague's work."""
-    new = {(mark.kind, mark.question): mark for mark in made}
+    new = {mark.subject: mark for mark in made}
     for old in grade.in_force:
-        mark = new.get((old.kind, old.question), old)
+        mark = new.get(old.subject, old)
         if (mark.score, mark.until, mark.comment) != (old.score, old.until, old.comment):
             yield f"For {grade.student}, this replaces: {_decision(old, f'by {old.made_by}')}"
 

@@ -10,12 +10,50 @@ from msgspec import Struct
 
 from autograder.errors import AutograderError
 from autograder.files.submission import Submission
-from autograder.result import Result
+from autograder.result import Question, Result
 
 Kind = Literal["mark", "override", "extension"]
+State = Literal["queued", "grader_fault", "held", "to_mark", "final"]
+
+
+class Identity(Struct, frozen=True, omit_defaults=True):
+    """Who a student is, besides their id in the gradebook."""
+
+    name: str = ""
+    ids: tuple[str, ...] = ()  # others that they are known by: a student number, login or address
+    lms: str = ""  # the kind of download that their id in the gradebook comes from
+
+
+class LmsStatus(Struct, frozen=True, omit_defaults=True):
+    """What the LMS's own list says about one student's work."""
+
+    work: Literal["submitted", "unsubmitted", "none", "unknown"] = "unknown"
+    text: str = ""  # in the LMS's words, such as `Draft (not submitted)`
+    deadline: datetime | None = None  # their extension, or their own due date
+    unread: str = ""  # a date in their row that could not be read
+
+
+class Enrolment(Struct, frozen=True, omit_defaults=True):
+    """What downloads and rosters have said about one student in one assignment."""
+
+    identity: Identity = Identity()
+    status: LmsStatus | None = None
+    unmatched_work: bool = False  # their latest download held work that matched no student
+
+
+class Acceptance(Struct):
+    """Staff's decision that a result stands, in spite of its holds with this cause."""
+
+    student: str
+    attempt_id: int | None  # None if nothing was handed in
+    cause: str
+    made_by: str
+    made_at: float
 
 
 class Attempt(Struct):
+    """One stored hand-in, with its newest result."""
+
     id: int
     student: str  # who handed it in
     digest: str  # of its files
@@ -26,7 +64,7 @@ class Attempt(Struct):
     result: Result | None = None  # raw; None until it is graded, or if read without results
     version: str = ""  # of the tests behind that result; empty if there is none to rely on
     sandboxed: bool = False
-    graded_before: bool = False
+    graded_at: float | None = None
 
     def up_to_date(self, version: str, sandbox: bool) -> bool:
         return self.version == version and (self.sandboxed or not sandbox)
@@ -43,17 +81,25 @@ class Mark(Struct):
     until: str = ""  # an extension's deadline, or a length such as `2 days`; empty withdraws it
     attempt: int | None = None  # which one staff looked at, from 1; default: the one that counts
     # The gradebook fills in the rest.
+    id: int = 0  # its row; a later decision has a higher one
     digest: str = ""
     answer: str = ""
     made_by: str = ""
     made_at: float = 0.0
 
+    @property
+    def subject(self) -> tuple[Kind, str]:
+        """What it decides. Each member of a group has an extension of their own."""
+        return self.kind, self.student if self.kind == "extension" else self.question
+
 
 class Grade(Struct):
+    """One student's grade, with all that it was computed from."""
+
     student: str
     name: str
     result: Result  # with marks, overrides and the late penalty applied
-    final: bool  # false for a grader fault, an ungraded attempt or an unmarked question
+    final: bool  # `state` says why not
     raw_score: float | None = None  # what the tests alone gave
     penalty: float = 0.0
     late: timedelta = timedelta()
@@ -62,7 +108,39 @@ class Grade(Struct):
     remarks: list[str] = []  # sentences for the student
     attempt: Attempt | None = None  # the one that counts
     attempts: list[Attempt] = []  # in the order received, teammates' included
+    could_count: list[Attempt] = []  # all of them with `attempt: best`, else only the last
     marks: list[Mark] = []  # the whole history, oldest first
+    acceptances: list[Acceptance] = []
+    enrolment: Enrolment = Enrolment()
+
+    @property
+    def state(self) -> State:
+        """`final`, or the first thing that the grade waits for."""
+        if self.final:
+            return "final"
+        if self.attempt and self.attempt.graded_at is None:
+            return "queued"
+        if self.result.status == "grader_fault":
+            return "grader_fault"
+        return "held" if self.result.holds else "to_mark"
+
+    @property
+    def held(self) -> list[str]:
+        """The reason for each hold that staff have not accepted."""
+        return [hold.reason for hold in self.result.holds]
+
+    @property
+    def total_overridden(self) -> bool:
+        return any(mark.kind == "override" and not mark.question for mark in self.in_force)
+
+    @property
+    def absent(self) -> bool:
+        """Whether nothing was handed in, and staff have given no score."""
+        return not self.attempts and all(mark.score is None for mark in self.in_force)
+
+    @property
+    def newest(self) -> Attempt | None:
+        return last(self.attempts) if self.attempts else None
 
     @property
     def origin(self) -> dict[str, str]:
@@ -82,19 +160,36 @@ class Grade(Struct):
     @property
     def in_force(self) -> list[Mark]:
         """Staff's decisions that have been neither replaced nor withdrawn."""
-        latest = {(mark.kind, mark.question): mark for mark in self.marks}
+        latest = {mark.subject: mark for mark in self.marks}
         return [mark for mark in latest.values() if mark.score is not None or mark.until]
 
     def outdated(self, version: str) -> bool:
         """Whether it rests on other tests than these."""
-        overridden = any(m.kind == "override" and not m.question for m in self.in_force)
-        return bool(self.attempt and self.attempt.version not in ("", version) and not overridden)
+        if self.total_overridden:
+            return False
+        return any(attempt.version not in ("", version) for attempt in self.could_count)
 
     def numbered(self, number: int | None) -> Attempt | None:
         """That attempt, or by default the one that counts."""
         if number is not None and not 1 <= number <= len(self.attempts):
             raise AutograderError(f"{self.student} has no attempt {number}")
         return self.attempt if number is None else self.attempts[number - 1]
+
+
+def answer_key(question: Question) -> str:
+    """What a mark is tied to: the written answer, and the figures that go with it."""
+    figures = [f"\n[figure {hashlib.sha256(png).hexdigest()}]" for png in question.figures]
+    return "".join([question.answer, *figures])
+
+
+def mark_on(marks: Sequence[Mark], digest: str, question: Question) -> Mark | None:
+    """The newest mark, or withdrawal of one, that was made on these files or on the same answer."""
+    key = answer_key(question)
+    for mark in reversed(marks):
+        on_this_work = mark.digest == digest or mark.answer == key
+        if mark.kind == "mark" and mark.question == question.name and on_this_work:
+            return mark
+    return None
 
 
 def last(attempts: Sequence[Attempt]) -> Attempt:

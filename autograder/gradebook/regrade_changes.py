@@ -27,7 +27,7 @@ def describe(
     work = [earlier(attempt) for attempt in grade.attempts]
     if work == grade.attempts:
         return ""
-    before = grades.compute(assignment, grade.student, work, grade.marks)
+    before = grades.recompute(assignment, replace(grade, attempts=work))
     if before.number != grade.number:
         reasons = [f"attempt {grade.number} now counts in place of attempt {before.number}"]
     elif before.attempt and before.attempt.result and grade.attempt and grade.attempt.result:

@@ -29,6 +29,7 @@ students = Table(
     Column("assignment", Text, primary_key=True),  # anonymous ids differ between assignments
     Column("student", Text, primary_key=True),
     Column("name", Text, nullable=False),
+    Column("enrolment", Text, nullable=False, server_default="{}"),  # JSON: an Enrolment
 )
 
 files = Table(
@@ -91,4 +92,30 @@ marks = Table(  # only ever added to
     Column("made_by", Text, nullable=False),
     Column("made_at", Double, nullable=False),
     Index("marks_by_student", "assignment", "student"),
+)
+
+acceptances = Table(  # only ever added to
+    "acceptances",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("assignment", Text, nullable=False),
+    Column("student", Text, nullable=False),
+    Column("attempt_id", Integer, ForeignKey("attempts.id")),  # null if nothing was handed in
+    Column("cause", Text, nullable=False),
+    Column("made_by", Text, nullable=False),
+    Column("made_at", Double, nullable=False),
+    Index("acceptances_by_student", "assignment", "student"),
+)
+
+sent = Table(  # only ever added to
+    "sent",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("assignment", Text, nullable=False),
+    Column("destination", Text, nullable=False),
+    Column("recipient", Text, nullable=False),  # the destination's id for the student
+    Column("score", Double, nullable=False),  # on the destination's scale
+    Column("comment", Text, nullable=False),
+    Column("sent_at", Double, nullable=False),
+    Index("sent_by_recipient", "assignment", "destination", "recipient"),
 )

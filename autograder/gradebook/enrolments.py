@@ -1,0 +1,59 @@
+"""Who is in an assignment's class, and what downloads and rosters have said about each."""
+
+from collections.abc import Collection, Mapping
+
+import msgspec
+import sqlalchemy as sql
+from msgspec.structs import replace
+
+from autograder.course.layout import Assignment
+from autograder.gradebook.database import Gradebook
+from autograder.gradebook.model import Enrolment, Identity
+from autograder.gradebook.schema import students
+
+_decode = msgspec.json.Decoder(Enrolment).decode
+_STORE = sql.text(
+    "INSERT INTO students (assignment, student, name, enrolment) "
+    "VALUES (:assignment, :student, :name, :enrolment) ON CONFLICT (assignment, student) "
+    "DO UPDATE SET name = excluded.name, enrolment = excluded.enrolment"
+)
+
+
+def read(
+    book: Gradebook, assignment: Assignment, only: Collection[str] | None = None
+) -> dict[str, Enrolment]:
+    """By student, in order."""
+    query = students.select().where(students.c.assignment == assignment.name)
+    if only is not None:
+        query = query.where(students.c.student.in_(only))
+    with book.reading() as connection:
+        rows = sorted(connection.execute(query), key=lambda row: row.student)
+    return {row.student: _named(_decode(row.enrolment), row.name) for row in rows}
+
+
+def update(book: Gradebook, assignment: Assignment, news: Mapping[str, Enrolment]) -> None:
+    """Record what a download says. What it leaves empty stays as it was."""
+    with book.writing(assignment) as connection:
+        known = read(book, assignment)
+        rows = []
+        for student, new in news.items():
+            merged = _merged(known.get(student, Enrolment()), new)
+            if merged != known.get(student):
+                stored = msgspec.json.encode(_named(merged, "")).decode()  # the name has a column
+                row = {"student": student, "name": merged.identity.name, "enrolment": stored}
+                rows.append(row | {"assignment": assignment.name})
+        if rows:
+            connection.execute(_STORE, rows)
+
+
+def _named(enrolment: Enrolment, name: str) -> Enrolment:
+    return replace(enrolment, identity=replace(enrolment.identity, name=name))
+
+
+def _merged(old: Enrolment, new: Enrolment) -> Enrolment:
+    identity = Identity(
+        new.identity.name or old.identity.name,
+        new.identity.ids or old.identity.ids,
+        new.identity.lms or old.identity.lms,
+    )
+    return Enrolment(identity, new.status or old.status, new.unmatched_work)
