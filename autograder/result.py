@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-Status = Literal["graded", "missing", "unreadable", "grader_fault"]
+Status = Literal["graded", "missing", "unreadable", "grader_fault", "queued"]
 Isolation = Literal["landlock", "chroot", "none"]
 Verdict = Literal[
     "passed",
@@ -28,6 +28,11 @@ Cause = Literal[
     "damaged_file",
     "unconfirmed",  # an imported test passed only beside the student's code
     "cells_unmatched",  # an imported notebook's answers are not where they were expected
+    # The gradebook finds the rest.
+    "unmatched_work",  # a zero, while work in the download matches no student
+    "not_submitted",  # the LMS lists the work as a draft, reopened or removed
+    "not_downloaded",  # the LMS lists work that the download lacks
+    "unread_date",  # a date that decides lateness could not be read
 ]
 
 
@@ -46,6 +51,14 @@ class LookAt(Struct):
     cell: int | None  # counted from 1; None in a script
     line: int
     text: str
+
+
+class Diagnosis(Struct):
+    """One mistake that was recognised in an answer."""
+
+    name: str  # for staff: a known mistake's file stem, `general: ...` or `staff: ...`
+    message: str
+    general: bool = False  # worded for any assignment, so two questions may share it by chance
 
 
 class Series(Struct):
@@ -84,6 +97,8 @@ class Question(Struct):
     code: str = ""  # the student's own definitions, where the question lost points
     mistake: str = ""  # the known mistake's file stem, or the general diagnosis's name
     behaviour: str = ""  # equal for students who gave the same wrong answers
+    diagnoses: list[Diagnosis] = []  # `diagnosis` joins their messages; `mistake` names the first
+    raised: str = ""  # the built-in class of an exception that no known mistake explains
     look_at: list[LookAt] = []
     example: str = ""  # a failing call, on practice inputs, that the student may see
     figures: list[bytes] = []  # PNGs that the student's code drew, for staff to mark
@@ -104,6 +119,7 @@ class Result(Struct):
     shared_process: bool = False  # imported tests run beside the student's code
     holds: list[Hold] = []  # while there is one, the score is provisional
     load_errors: list[str] = []  # the notes that are about a statement that failed
+    search_due: bool = False  # the search for faulty lines has yet to run
 
 
 def total(questions: list[Question]) -> float:
@@ -119,7 +135,13 @@ def for_student(result: Result, release_details: bool = False) -> Result:
         return CheckResult("", check.title, check.verdict, weight=check.weight, hint=check.hint)
 
     questions = [
-        replace(question, checks=[shown(c) for c in question.checks], mistake="", behaviour="")
+        replace(
+            question,
+            checks=[shown(c) for c in question.checks],
+            mistake="",
+            behaviour="",
+            diagnoses=[replace(found, name="") for found in question.diagnoses],
+        )
         for question in result.questions
     ]
     return replace(result, questions=questions, flags=[])
