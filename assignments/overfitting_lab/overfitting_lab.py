@@ -73,4 +73,4 @@ def cure(layers, train_set, val_set):
 # does the plain network start to overfit, and how can you tell? Why does its validation loss rise
 # while its training loss falls? The regularised network ends with a higher training loss: is that
 # bad? What would the two curves look like if lam were far too large?
-reading = ""  # Write your answer here. Triple quotes let it span lines.
+reading = r""  # Write your answer here. Triple quotes let it span lines.

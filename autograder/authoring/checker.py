@@ -18,7 +18,10 @@ _PARTS = r"(__init__|__main__|errors|result|cli/__init__|cli/check)\.py$"
 _PARTS += (
     r"|(checks|course|diagnosis|files|grading|judges|loading|remote|reports|sandbox|selfcheck)/"
 )
-_NEEDS = "charset-normalizer click jinja2 matplotlib msgspec numpy psutil pytest pyyaml rich scipy"
+_NEEDS = (
+    "chardet charset-normalizer click cloudpickle jinja2 matplotlib msgspec numpy psutil pytest "
+    "pyyaml rich scipy"
+)
 _ENTRY_POINTS = """\
 [console_scripts]
 autograder = autograder.cli:main

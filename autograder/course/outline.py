@@ -10,8 +10,8 @@ from autograder.course.solution import (
     Definition,  # noqa: F401
     Function,
     defined_names,
+    dotted_name,
     is_package,
-    module_path,
     reference_files,
     reference_source,  # noqa: F401
     solution_regions,
@@ -40,31 +40,38 @@ class Outline(Struct, frozen=True):
 
 
 def outline_of(assignment: Assignment) -> Outline:
-    stubs, names = stub_files(assignment), {}
-    for file, source in reference_files(assignment).items():
-        regions = solution_regions(source, assignment.solution_dir / file)
-        secret = {number for region in regions for number in region}
-        for node in ast.parse(source).body:
+    sources, stubs, names = reference_files(assignment), stub_files(assignment), {}
+    written = [name for name, q in assignment.questions.items() if q.marked_by == "staff"]
+    regions = {file: solution_regions(source, file) for file, source in sources.items()}
+    has_regions = any(regions.values())
+    for file, source in sources.items():
+        secret = {number for region in regions[file] for number in region}
+        definitions = {
+            name: node for node in ast.parse(source).body for name in defined_names(node)
+        }
+        for node in ast.parse(stubs[file]).body:
             for name in defined_names(node):
-                if not (name.startswith("_") and node.lineno in secret):
-                    names[".".join([*module_path(file), name])] = _methods_to_write(node, secret)
+                if name in definitions or name not in written:
+                    methods = _methods_to_write(definitions.get(name), secret, has_regions)
+                    names[dotted_name(file, name)] = methods
     return Outline(
         assignment.name,
         names,
-        written=[name for name, q in assignment.questions.items() if q.marked_by == "staff"],
+        written=written,
         given=list(assignment.given_files()),
         forbidden_imports=assignment.config.forbidden_imports,
         encodings=assignment.course.config.encodings,
         stubs=stubs,
         is_package=is_package(assignment),
         own_cells=own_cells(assignment),
+        figures=[name for name in written if assignment.questions[name].answer == "figure"],
     )
 
 
-def _methods_to_write(node: ast.stmt, secret: set[int]) -> list[str]:
+def _methods_to_write(node: ast.stmt | None, secret: set[int], has_regions: bool) -> list[str]:
     if not isinstance(node, ast.ClassDef):
         return []
     methods = [member for member in node.body if isinstance(member, Function)]
-    if not secret:
+    if not has_regions:
         return [method.name for method in methods if method.name != "__init__"]
     return [m.name for m in methods if m.lineno not in secret and not secret.isdisjoint(span(m))]

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,18 +18,22 @@ _MARKER = re.compile(r"\s*#+\s*(BEGIN|END) SOLUTION\b", re.IGNORECASE)
 
 def is_package(assignment: Assignment) -> bool:
     """Whether the reference is the folder solutions/NAME/NAME/, in place of NAME.py."""
-    return (assignment.solution_dir / assignment.name).is_dir() and not (
-        assignment.solution_dir / f"{assignment.name}.py"
-    ).exists()
+    return (
+        assignment.solution_dir / assignment.name
+    ).is_dir() and not assignment.reference.exists()
+
+
+def main_file(assignment: Assignment) -> str:
+    """The file that `import NAME` runs."""
+    return f"{assignment.name}/__init__.py" if is_package(assignment) else f"{assignment.name}.py"
 
 
 def reference_files(assignment: Assignment) -> dict[str, str]:
     """The source of each file that students get as a stub, by its path in solutions/NAME/."""
-    folder, name = assignment.solution_dir, assignment.name
     if not is_package(assignment):
-        return {f"{name}.py": reference_source(assignment)}
-    files = {f"{name}/__init__.py": ""}
-    for path in files_under(folder / name):
+        return {main_file(assignment): reference_source(assignment)}
+    folder, files = assignment.solution_dir, {main_file(assignment): ""}
+    for path in files_under(folder / assignment.name):
         if path.suffix == ".py":
             files[path.relative_to(folder).as_posix()] = _read_source(path, assignment)
     return files
@@ -37,6 +41,8 @@ def reference_files(assignment: Assignment) -> dict[str, str]:
 
 def reference_source(assignment: Assignment) -> str:
     """The source of a reference that is one file."""
+    if is_package(assignment):
+        raise AutograderError(f"{assignment.name} is a package, and this needs a single file.")
     return _read_source(assignment.reference, assignment)
 
 
@@ -49,16 +55,21 @@ def _read_source(path: Path, assignment: Assignment) -> str:
         raise AutograderError(f"{path}, line {error.lineno}: {error.msg}") from None
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def _checked(data: bytes, encodings: tuple[str, ...]) -> str:
     source = re.sub(r"\r\n?", "\n", decode(data, encodings)[0])
     compile(source, "the reference", "exec")
     return source
 
 
-def module_path(file: str) -> list[str]:
-    """A file's module, below the package: `nets/models/fc.py` gives `["models", "fc"]`."""
-    return file.removesuffix(".py").removesuffix("/__init__").split("/")[1:]
+def module_name(file: str) -> str:
+    """`nets/models/fc.py` gives `nets.models.fc`."""
+    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def dotted_name(file: str, name: str) -> str:
+    """How tests reach a file's name on `student`: `models.fc.Net`, or in one file just `Net`."""
+    return f"{module_name(file)}.{name}".partition(".")[2]
 
 
 def solution_regions(source: str, file: object) -> list[range]:
@@ -106,3 +117,32 @@ def span(node: ast.stmt) -> range:
     """A statement's line numbers, with its decorators."""
     first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
     return range(first, (node.end_lineno or first) + 1)
+
+
+def bound_names(node: ast.AST) -> list[str]:
+    """The names that a statement gives a new value, also inside its loops and branches."""
+    if isinstance(node, Definition):
+        return [node.name]
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        return [node.id]
+    if isinstance(node, ast.AugAssign | ast.comprehension | ast.Lambda):
+        return []
+    return [name for child in ast.iter_child_nodes(node) for name in bound_names(child)]
+
+
+def read_names(node: ast.AST, skip: Container[int] = ()) -> set[str]:
+    """The module's names that a statement reads, leaving out the lines in `skip`."""
+    read, local = set(), set()
+    for part in ast.walk(node):
+        if isinstance(part, ast.AugAssign) and part.lineno not in skip:
+            read.update(_target_names(part.target))
+        elif isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load):
+            if part.lineno not in skip:
+                read.add(part.id)
+        elif isinstance(part, ast.arg):
+            local.add(part.arg)
+        elif isinstance(part, ast.For | ast.comprehension):
+            local.update(_target_names(part.target))
+        elif isinstance(part, Function):
+            local.update(name for inner in part.body for name in bound_names(inner))
+    return read - local

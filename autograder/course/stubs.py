@@ -1,121 +1,203 @@
-"""The file that students start from: the reference without its solutions."""
+"""The files that students start from: the reference without its solutions."""
 
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from autograder.course.layout import Assignment
 from autograder.course.solution import (
     Definition,
     Function,
+    bound_names,
     defined_names,
+    main_file,
     reference_files,
     solution_regions,
     span,
 )
+from autograder.course.solution_variables import AnswerVariables, Mentions
 from autograder.errors import AutograderError
 
 _RAISE = "raise NotImplementedError"
-
-
-def stub_source(assignment: Assignment) -> str:
-    return stub_files(assignment)[f"{assignment.name}.py"]
+_PRIVATE = re.compile(r"_(?!_.*__$).*")
 
 
 def stub_files(assignment: Assignment) -> dict[str, str]:
-    return {file: _stub(assignment, source) for file, source in reference_files(assignment).items()}
+    """Each file of the reference, with its solution regions blanked.
+
+    A reference that has no region at all keeps only its imports, constants and signatures.
+    """
+    sources, mentions = reference_files(assignment), Mentions(assignment)
+    files = {file: _File(assignment, file, source, mentions) for file, source in sources.items()}
+    has_regions = any(file.regions for file in files.values())
+    return {name: file.stub(has_regions) for name, file in files.items()}
 
 
-def _stub(assignment: Assignment, source: str) -> str:
-    """Each solution region is blanked. In a reference that has none, every function is."""
-    tree, lines = ast.parse(source), source.split("\n")
-    written = [name for name, q in assignment.questions.items() if q.marked_by == "staff"]
-    blanker, edits = _Blanker(lines, written), {}
-    regions = solution_regions(source, assignment.reference)
-    for region in regions:
-        found = list(_statements_in(tree, region))
-        covered = {number for node, _ in found for number in span(node)}
-        code = {n for n in region if lines[n - 1].strip()[:1] not in ("", "#")}
-        if not code <= covered <= set(region):
-            raise AutograderError(
-                f"{assignment.reference}, line {region.start}: "
-                "a solution region must begin and end between whole statements."
-            )
-        edits[region] = blanker.region(found)
-    own = {node.name for node in tree.body if isinstance(node, Definition)}
-    for node in tree.body:
-        outside = not any(node.lineno in region for region in regions)
-        is_answer = any(name in written for name in defined_names(node))
-        if outside and (is_answer or not (regions or _is_given(node, own))):
-            edits[span(node)] = blanker.statement(node)
-    for place in sorted(edits, key=lambda place: -place.start):
-        lines[place.start - 1 : place.stop - 1] = [edits[place]]
-    defined = {name for node in tree.body for name in defined_names(node)}
-    lines += [f"\n{blanker.variable(name)}" for name in written if name not in defined]
-    return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).strip() + "\n"
+def stub_source(assignment: Assignment) -> str:
+    """The stub of a reference that is one file."""
+    if main_file(assignment) != f"{assignment.name}.py":
+        raise AutograderError(f"{assignment.name} is a package, and this needs a single file.")
+    return stub_files(assignment)[main_file(assignment)]
 
 
-def _statements_in(
-    parent: ast.AST, region: range, in_function: bool = False
-) -> Iterator[tuple[ast.stmt, bool]]:
+@dataclass(frozen=True)
+class _Found:
+    """A statement of a region, and the function or class that it lies in, if any."""
+
+    statement: ast.stmt
+    owner: Definition | None
+
+
+def _statements_in(parent: ast.AST, region: range, owner: Definition | None) -> Iterator[_Found]:
     for node in ast.iter_child_nodes(parent):
         if isinstance(node, ast.stmt) and node.lineno in region:
-            yield node, in_function
+            yield _Found(node, owner)
+        elif isinstance(node, Definition) and not isinstance(owner, Function):
+            yield from _statements_in(node, region, node)
         else:
-            yield from _statements_in(node, region, in_function or isinstance(node, Function))
+            yield from _statements_in(node, region, owner)
 
 
-def _is_given(node: ast.stmt, own: set[str]) -> bool:
-    """With no regions to go by: docstrings, imports, and constants that use no solution."""
-    if isinstance(node, ast.Assign | ast.AnnAssign):
-        return not any(
-            isinstance(part, ast.Lambda) or getattr(part, "id", "") in own
-            for part in ast.walk(node)
-        )
-    is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    return is_text or isinstance(node, ast.Import | ast.ImportFrom)
+class _File:
+    """Makes the stub of one file of the reference."""
 
+    def __init__(self, assignment: Assignment, file: str, source: str, mentions: Mentions) -> None:
+        self.path, self.is_main = assignment.solution_dir / file, file == main_file(assignment)
+        self.source, self.lines, self.tree = source, source.split("\n"), ast.parse(source)
+        self.regions = solution_regions(source, self.path)
+        self.secret = {number for region in self.regions for number in region}
+        self.variables = AnswerVariables(self.tree, self.lines, self.secret, mentions)
+        self.staff_marked = {
+            name: question.answer
+            for name, question in assignment.questions.items()
+            if question.marked_by == "staff"
+        }
 
-class _Blanker:
-    def __init__(self, lines: list[str], written: list[str]) -> None:
-        self.lines, self.written = lines, written
+    def stub(self, has_regions: bool) -> str:
+        if has_regions:
+            edits = self._marking_guides() | {place: self._region(place) for place in self.regions}
+        else:
+            edits = self._all_but_constants() | self._marking_guides()
+        lines = list(self.lines)
+        for place in sorted(edits, key=lambda place: -place.start):
+            lines[place.start - 1 : place.stop - 1] = [edits[place]]
+        defined = bound_names(self.tree)
+        if self.is_main:
+            lines += [f"\n{self._blank([n])}" for n in self.staff_marked if n not in defined]
+        text = re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).strip()
+        return text and f"{text}\n"
 
-    def region(self, found: list[tuple[ast.stmt, bool]]) -> str:
+    def _marking_guides(self) -> dict[range, str]:
+        """Blanks for the written answers that the author left outside a region."""
+        written = {name for name, kind in self.staff_marked.items() if kind == "text"}
+        edits = {}
+        for node in self.tree.body:
+            if node.lineno in self.secret:
+                continue
+            if written.intersection(defined_names(node)):
+                edits[span(node)] = self._member(node)
+            elif isinstance(node, ast.AugAssign) and written.intersection(bound_names(node.target)):
+                edits[span(node)] = ""
+        return edits
+
+    def _all_but_constants(self) -> dict[range, str]:
+        """With no regions to go by, only docstrings, imports and plain constants are given."""
+        own = {node.name for node in self.tree.body if isinstance(node, Definition)}
+        working, edits = self.variables.working(), {}
+        for node in self.tree.body:
+            if _is_import_or_text(node):
+                continue
+            graded = list(dict.fromkeys(filter(self.variables.is_graded, bound_names(node))))
+            if isinstance(node, Definition):
+                edits[span(node)] = self._member(node)
+            elif graded:
+                edits[span(node)] = self._variables(node, graded)
+            elif not isinstance(node, ast.Assign | ast.AnnAssign):
+                edits[span(node)] = ""
+            elif working.intersection(defined_names(node)) and not _is_literal(node.value):
+                edits[span(node)] = ""
+            elif _uses(node, own):
+                edits[span(node)] = self._member(node)
+        return edits
+
+    def _region(self, region: range) -> str:
+        found = list(_statements_in(self.tree, region, None))
+        statements = [each.statement for each in found]
+        covered = {number for node in statements for number in span(node)}
+        code = {number for number in region if not _is_comment(self.lines[number - 1])}
+        if not code <= covered <= set(region):
+            raise AutograderError(
+                f"{self.path}, line {region.start}: "
+                "a solution region must begin and end between whole statements."
+            )
         if not found:
             return ""
-        first, in_function = found[0]
-        indent = self._indent(first)
-        if in_function:
+        indent = self._indent(statements[0])
+        if isinstance(found[0].owner, Function):
             return indent + _RAISE
-        blanks = filter(None, (self.statement(node) for node, _ in found))
-        return ("\n\n" if indent else "\n\n\n").join(blanks) or (indent and f"{indent}pass")
+        if isinstance(found[0].owner, ast.ClassDef):
+            return "\n\n".join(filter(None, map(self._member, statements))) or f"{indent}pass"
+        return self._top_level_region(statements, indent)
 
-    def statement(self, node: ast.stmt) -> str:
-        """What is left of it. Private helpers, imports and loose statements leave nothing."""
-        names = [name for name in defined_names(node) if not re.fullmatch(r"_(?!_.*__$).*", name)]
-        if not (names and isinstance(node, Definition)):
-            return "\n".join(self._indent(node) + self.variable(name) for name in names)
+    def _top_level_region(self, statements: list[ast.stmt], indent: str) -> str:
+        """Its definitions and its answer variables. The author's scratch work leaves nothing."""
+        answers = self.variables.of_region(statements)
+        text, has_work = "", False
+        for node in statements:
+            if isinstance(node, Definition):
+                text += f"\n\n{self._member(node)}\n\n\n"
+                continue
+            has_work = has_work or not _is_import_or_text(node)
+            names = [name for name in dict.fromkeys(bound_names(node)) if name in answers]
+            answers.difference_update(names)
+            if blank := self._variables(node, names):
+                text += f"{blank}\n"
+        if text.strip():
+            return text.strip("\n")
+        return f"{indent}pass  # Write your code here." if has_work or indent else ""
+
+    def _member(self, node: ast.stmt) -> str:
+        """What is left of a statement. Private names and loose statements leave nothing."""
+        if not isinstance(node, Definition):
+            return self._variables(node, list(defined_names(node)))
+        if _PRIVATE.fullmatch(node.name):
+            return ""
         first = node.body[0]
-        one_line = bool(self._before(first).strip())
-        indent = self._indent(node) + "    " if one_line else self._indent(first)
         head = self.lines[span(node).start - 1 : span(first).start - 1]
-        head += [self._before(first).rstrip()] * one_line
-        while head[-1].strip()[:1] in ("", "#"):
+        indent, members = self._indent(first), node.body
+        if signature := self._before(first).rstrip():  # its body starts on the same line
+            head.append(signature)
+            indent, members = self._indent(node) + "    ", []
+        while _is_comment(head[-1]):
             head.pop()
         body = []
         if ast.get_docstring(node):
-            body.append(f"{indent}{ast.get_source_segment(chr(10).join(self.lines), first)}")
+            body.append(f"{indent}{ast.get_source_segment(self.source, first)}")
         if isinstance(node, Function):
             return "\n".join([*head, *body, indent + _RAISE])
-        for member in () if one_line else node.body:
+        for member in members:
             is_field = isinstance(member, ast.AnnAssign)  # of a dataclass or a named tuple
-            body.append(indent + ast.unparse(member) if is_field else self.statement(member))
+            body.append(indent + ast.unparse(member) if is_field else self._member(member))
         return "\n".join([*head, "\n\n".join(filter(None, body)) or f"{indent}pass"])
 
-    def variable(self, name: str) -> str:
-        if name in self.written:
-            return f'{name} = ""  # Write your answer here. Triple quotes let it span lines.'
-        return f"{name} = None  # Put your answer here."
+    def _variables(self, node: ast.stmt, names: list[str]) -> str:
+        """Blanks for these names of a statement. Those of one assignment share one line."""
+        names = [name for name in names if not _PRIVATE.fullmatch(name)]
+        groups = [[name] for name in names]
+        if names and isinstance(node, ast.Assign) and self.staff_marked.keys().isdisjoint(names):
+            groups = [names]
+        return "\n".join(self._indent(node) + self._blank(group) for group in groups)
+
+    def _blank(self, names: list[str]) -> str:
+        left, right = ", ".join(names), ", ".join("None" for _ in names)
+        match self.staff_marked.get(left):
+            case "text":
+                return f'{left} = r""  # Write your answer here. Triple quotes let it span lines.'
+            case "figure":
+                return f"{left} = None  # Put your figure here: {left}, ax = plt.subplots()"
+            case _:
+                return f"{left} = {right}  # Put your answer here."
 
     def _before(self, node: ast.stmt) -> str:
         return self.lines[node.lineno - 1].encode("utf-8")[: node.col_offset].decode("utf-8")
@@ -123,3 +205,31 @@ class _Blanker:
     def _indent(self, node: ast.stmt) -> str:
         line = self.lines[node.lineno - 1]
         return line[: len(line) - len(line.lstrip())]
+
+
+def _is_comment(line: str) -> bool:
+    """Whether it is a comment or empty."""
+    return line.strip()[:1] in ("", "#")
+
+
+def _is_import_or_text(node: ast.stmt) -> bool:
+    is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_text or isinstance(node, ast.Import | ast.ImportFrom)
+
+
+def _is_literal(value: ast.expr | None) -> bool:
+    """Whether it is data that was typed in, such as `[1, 2]` or `np.array([1, 2])`."""
+    match value:
+        case None:
+            return True
+        case ast.Call(ast.Attribute(_, "array" | "tensor" | "Series" | "DataFrame"), [data]):
+            return _is_literal(data)
+    return not any(isinstance(part, ast.Name) for part in ast.walk(value))
+
+
+def _uses(node: ast.stmt, own: set[str]) -> bool:
+    """Whether it holds a lambda, or uses one of the reference's own definitions."""
+    return any(
+        isinstance(part, ast.Lambda) or (isinstance(part, ast.Name) and part.id in own)
+        for part in ast.walk(node)
+    )

@@ -7,7 +7,7 @@ from autograder import AutograderError, Course
 from autograder.course.stubs import stub_source
 
 CONFIG = "seed: x\nassignments: {a: {questions: {q: 1, why: {points: 1, marked_by: staff}}}}"
-WHY = 'why = ""  # Write your answer here. Triple quotes let it span lines.\n'
+WHY = 'why = r""  # Write your answer here. Triple quotes let it span lines.\n'
 
 
 def stub_of(folder, source):
