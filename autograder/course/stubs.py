@@ -12,6 +12,7 @@ from autograder.course.solution import (
     bound_names,
     defined_names,
     main_file,
+    read_names,
     reference_files,
     solution_regions,
     span,
@@ -109,13 +110,13 @@ class _File:
             if _is_import_or_text(node):
                 continue
             graded = list(dict.fromkeys(filter(self.variables.is_graded, bound_names(node))))
+            is_assignment = isinstance(node, ast.Assign | ast.AnnAssign)
+            is_working = not working.isdisjoint(defined_names(node)) and not _is_typed_in(node)
             if isinstance(node, Definition):
                 edits[span(node)] = self._member(node)
             elif graded:
                 edits[span(node)] = self._variables(node, graded)
-            elif not isinstance(node, ast.Assign | ast.AnnAssign):
-                edits[span(node)] = ""
-            elif working.intersection(defined_names(node)) and not _is_literal(node.value):
+            elif is_working or not is_assignment:
                 edits[span(node)] = ""
             elif _uses(node, own):
                 edits[span(node)] = self._member(node)
@@ -217,14 +218,14 @@ def _is_import_or_text(node: ast.stmt) -> bool:
     return is_text or isinstance(node, ast.Import | ast.ImportFrom)
 
 
-def _is_literal(value: ast.expr | None) -> bool:
-    """Whether it is data that was typed in, such as `[1, 2]` or `np.array([1, 2])`."""
-    match value:
-        case None:
-            return True
-        case ast.Call(ast.Attribute(_, "array" | "tensor" | "Series" | "DataFrame"), [data]):
-            return _is_literal(data)
-    return not any(isinstance(part, ast.Name) for part in ast.walk(value))
+def _is_typed_in(node: ast.stmt) -> bool:
+    """Whether it assigns plain data, such as `[1, 2]` or `np.array([1, 2])`."""
+    match node:
+        case ast.Assign(_, ast.Call(ast.Attribute(_, "array" | "tensor" | "DataFrame"), [data])):
+            return not read_names(data)
+        case ast.AnnAssign(_, _, ast.expr() as data):
+            return not read_names(data)
+    return not read_names(node)
 
 
 def _uses(node: ast.stmt, own: set[str]) -> bool:
