@@ -23,21 +23,26 @@ _PENALTY = re.compile(
 
 
 class Policy(Struct, kw_only=True, frozen=True, dict=True):
+    """An assignment's deadlines and groups, and which attempt counts."""
+
     due: str = ""  # 2027-03-04 23:59
     grace: str = ""  # 15 minutes
     late_penalty: str = ""  # 10% per day, up to 50%
+    closes: str = ""  # when the web app stops taking work: a time, `3 days` after `due`, or `never`
     extensions: dict[str, str] = {}  # by student or group: a new deadline, or `2 days`
     attempt: Literal["last", "best"] = "last"
     groups: dict[str, list[str]] = {}
 
     def check(self, timezone: str | None) -> None:
+        """Raises AutograderError, naming the key, if one cannot be read."""
+
         def keyed(key: str, parse: Callable[..., object], *arguments: Any) -> None:
             try:
                 parse(*arguments)
             except AutograderError as error:
                 raise AutograderError(f"{key}: {error}") from None
 
-        for key in ("grace", "late_penalty", "extensions"):
+        for key in ("grace", "late_penalty", "closes", "extensions"):
             if getattr(self, key) and not self.due:
                 raise AutograderError(f"{key}: needs a deadline, such as `due: 2027-03-04 23:59`")
         if self.due:
@@ -46,6 +51,8 @@ class Policy(Struct, kw_only=True, frozen=True, dict=True):
             keyed("grace", _duration, self.grace)
         if self.late_penalty:
             keyed("late_penalty", _penalty, self.late_penalty, 1, timedelta(1), timedelta(1))
+        if self.closes:
+            keyed("closes", self.closing, timezone, self.deadline(timezone))
         for student, until in self.extensions.items():
             keyed(f"extensions.{student}", self.deadline, timezone, [until])
         for group, members in self.groups.items():
@@ -62,18 +69,55 @@ class Policy(Struct, kw_only=True, frozen=True, dict=True):
         groups = {self.group_of[student] for student in students if student in self.group_of}
         return sorted(set(students).union(*(self.groups[group] for group in groups)))
 
-    def deadline(self, timezone: str | None, extensions: Iterable[str] = ()) -> datetime | None:
-        """The latest of `due` and these extensions, on the course's clock."""
-        if not self.due:
+    def deadline(
+        self, timezone: str | None, extensions: Iterable[str] = (), due: datetime | None = None
+    ) -> datetime | None:
+        """The latest of the due time and these extensions, on the course's clock.
+
+        `due` comes from an LMS's launch, and takes the place of the one in grading.yml.
+        """
+        if due:
+            due = due.astimezone(zone(timezone))
+        elif self.due:
+            due = parse_time(self.due, timezone)
+        else:
             return None
-        due = parse_time(self.due, timezone)
         later = [extended(due, until, timezone) for until in extensions]
         return max([due, *later], key=datetime.timestamp)
+
+    def closing(
+        self,
+        timezone: str | None,
+        deadline: datetime | None,
+        due: datetime | None = None,
+        lock: datetime | None = None,
+    ) -> datetime | None:
+        """When a student with this deadline can no longer hand in; None if they always can.
+
+        `due` and `lock` come from an LMS's launch. Nothing closes within an extension.
+        """
+        if not deadline:
+            return lock
+        last_on_time = deadline + self._grace
+        if lock:
+            has_extension = deadline != self.deadline(timezone, due=due)
+            return max(lock, last_on_time) if has_extension else lock
+        if self.closes.lower() == "never":
+            return None
+        if self.closes:
+            return max(extended(deadline, self.closes, timezone), last_on_time)
+        if self.late_penalty or due:  # a penalty, or an LMS with no lock, expects late work
+            return None
+        return last_on_time
+
+    @property
+    def _grace(self) -> timedelta:
+        return _duration(self.grace or "0 minutes")
 
     def lateness(self, submitted_at: datetime, deadline: datetime) -> timedelta:
         """Zero within the grace period; after it, the whole time since the deadline."""
         late = submitted_at.astimezone(UTC).replace(microsecond=0) - deadline.astimezone(UTC)
-        return late if late > _duration(self.grace or "0 minutes") else timedelta()
+        return late if late > self._grace else timedelta()
 
     def penalty(self, submitted_at: datetime, deadline: datetime, max_score: float) -> float:
         """Points to take off."""
