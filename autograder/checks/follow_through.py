@@ -4,12 +4,11 @@ from collections import deque
 from functools import partial
 from typing import Any
 
-from autograder.checks.run_check import CheckRun
 from autograder.remote.proxy import Proxy
 
 
 class StandIns:
-    def __init__(self, check_run: CheckRun, names: tuple[str, ...]) -> None:
+    def __init__(self, check_run: Any, names: tuple[str, ...]) -> None:
         self.check_run, self.used = check_run, dict[str, None]()
         connection = check_run.connection
         connection.calls = deque()  # the whole history, from which a twin is built
@@ -29,6 +28,8 @@ class StandIns:
         """The reference's object, made and used as the test made and used the student's."""
         twin = None
         for call in list(self.check_run.connection.calls):
+            if call.operation != "call":
+                continue
             if call.result is original and call.target is self.check_run.student:
                 twin = getattr(self.check_run.reference, call.name)(
                     *call.arguments, **call.keywords

@@ -3,13 +3,14 @@
 A handout ships these recordings in place of the reference itself.
 """
 
-from typing import Any
+from typing import Any, Protocol
+
+import msgspec
 
 from autograder.checks.compare import is_close
 from autograder.remote.codec import Unpacker
-from autograder.remote.messages import FROM_JUDGE, Request
-from autograder.remote.student_process import StudentProcess
-from autograder.sandbox.client import Died, Fault
+from autograder.remote.messages import FROM_JUDGE, FROM_SANDBOX, Request
+from autograder.sandbox.client import Child, Died, Fault
 from autograder.sandbox.wire import HEADER, Frame
 
 Recording = list[tuple[bytes, Frame]]
@@ -21,11 +22,20 @@ class NotRecorded(AssertionError):
         return "The check went on with your result, and it was not the result that it expected."
 
 
+class LiveReference(Protocol):
+    """A process in which the reference is loaded."""
+
+    @property
+    def seconds(self) -> float: ...
+    def child(self) -> Child: ...
+    def close(self) -> None: ...
+
+
 class RecordedReference:
     """Where a request leaves the recording, the live reference is brought to the same state."""
 
     def __init__(
-        self, recording: Recording, live: StudentProcess | None, record: bool = False
+        self, recording: Recording, live: LiveReference | None, record: bool = False
     ) -> None:
         self.recording, self.live, self.record = recording, live, record
         self.position, self.is_live = 0, False
@@ -51,6 +61,15 @@ class RecordedReference:
         if self.record:
             self.recording.append((data, reply))
         return reply
+
+
+def without_source(reply: Frame) -> Frame:
+    """A reply that a handout may hold: an exception quotes the reference's lines that raised it."""
+    message = reply.message(FROM_SANDBOX)
+    if not getattr(message, "raised", None):
+        return reply
+    message.raised.frames = []
+    return Frame(msgspec.msgpack.encode(message), reply.arrays)
 
 
 def _alike(recorded: bytes, sent: bytes) -> bool:

@@ -3,8 +3,9 @@
 import hashlib
 import random
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -13,17 +14,17 @@ import pytest
 from msgspec import Struct
 
 from autograder.checks.compare import Mismatch
+from autograder.checks.follow_through import StandIns
+from autograder.checks.outcome import Outcome
 from autograder.checks.reference_recording import RecordedReference, Recording
 from autograder.remote.argument_sync import Edits
-from autograder.remote.client import Call, Connection
+from autograder.remote.client import Connection
 from autograder.remote.messages import Begin
 from autograder.remote.student_process import StudentProcess
-from autograder.result import Verdict
 from autograder.sandbox.client import Died, Fault
 from autograder.sandbox.wire import Frame
 
 PUBLIC_SEED = "public"
-_MAX_DETAIL = 3000
 
 
 class Draws(NamedTuple):
@@ -48,23 +49,17 @@ class Baseline(Struct):
     raises_not_implemented: bool = False
 
 
-@dataclass(eq=False)
-class Outcome:
-    verdict: Verdict
-    problem: str = ""
-    place: str = ""  # where in the test it failed, and with what
-    calls: list[Call] = field(default_factory=list)
-    mismatch: Mismatch | None = None
-    judged_by_value: bool = False  # the last value returned is evidence of the mistake
-    changed_argument: bool = False  # it would have passed, had the argument been left alone
-    wrote_back: bool = False  # the code changed an argument, whatever came of it
-    stood_in: tuple[str, ...] = ()  # the helpers for which the reference was called
-    printed: str = ""
+@dataclass(frozen=True)
+class RunOptions:
+    """The ways in which one run of a check can differ from the usual."""
 
-    @cached_property
-    def detail(self) -> str:
-        called = "".join(f"Called {call}\n" for call in self.calls if self.verdict != "not_written")
-        return called[:_MAX_DETAIL] + self.problem[:_MAX_DETAIL]
+    draws: Draws = USUAL
+    helpers: tuple[str, ...] = ()  # the functions for which the reference stands in
+    swaps: tuple[bytes, ...] = ()  # edited code for the student's functions: see code_swap.py
+    seconds: float = 0  # in place of the baseline's allowance
+    write_back: bool = True  # whether the test sees what the code does to its arguments
+    keep_calls: bool = False  # keep copies of all arguments and results, even if the check passes
+    echo: bool = False  # the test reads what is printed
 
 
 @lru_cache(maxsize=2**15)
@@ -106,6 +101,61 @@ class CheckRun:
         random.seed(seed)
         np.random.seed(seed)
 
+    baseline: Baseline
+    options = RunOptions()
+    stand_ins: StandIns | None = None
+
+    @classmethod
+    def start(
+        cls,
+        key: tuple[str, ...],
+        process: StudentProcess,
+        baseline: Baseline,
+        reference: RecordedReference,
+        callables: frozenset[str],
+        options: RunOptions,
+        previous: "CheckRun | None" = None,
+    ) -> "CheckRun":
+        child = process.child()
+        child.allow(options.seconds or baseline.seconds)
+        run = cls(key, process, child.exchange, reference, callables, options.draws)
+        run.baseline, run.options = baseline, options
+        run.connection.operators = None if reference.record else baseline.operators
+        run.connection.echo = options.echo
+        run.connection.write_back = options.write_back
+        run.connection.begin.swaps = list(options.swaps)
+        run.stand_ins = StandIns(run, options.helpers) if options.helpers else None
+        return run
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            self.edits.undo()
+
+    def touch(self, name: str) -> None:
+        """Count this name as one that the check uses, though it is neither called nor read."""
+        self.connection.request("__bool__", self.student)
+        self.connection.touched[name] = None
+
+    @property
+    def used_student(self) -> bool:
+        return self.connection.started
+
+    def as_baseline(self, seconds: float, judge_seconds: float, recording: Recording) -> Baseline:
+        """What this run did, if the reference was its student."""
+        connection = self.connection
+        return Baseline(
+            seconds,
+            judge_seconds,
+            recording,
+            connection.used_operators,
+            list(connection.touched),
+            connection.changed_argument,
+            bool(connection.unwritten),
+        )
+
     @cached_property
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(derive("inputs", *self.key))
@@ -125,23 +175,30 @@ class CheckRun:
             connection.abandon = self.recorded_reference.live.close
         return connection.module
 
-    def outcome(self, error: BaseException | None, baseline: Baseline) -> Outcome:
+    def outcome(self, error: BaseException | None, baseline: Baseline | None = None) -> Outcome:
+        outcome = self._outcome(error, baseline or self.baseline)
+        if outcome.verdict != "passed" or self.options.keep_calls:
+            outcome.history = list(self.connection.calls)
+        outcome.raised = self.connection.raised
+        outcome.stood_in = tuple(self.stand_ins.used) if self.stand_ins else ()
+        outcome.wrote_back = self.connection.changed_argument and not isinstance(error, Died)
+        return outcome
+
+    def _outcome(self, error: BaseException | None, baseline: Baseline) -> Outcome:
         """Only a test that ended normally, with the process alive and its stubs filled, passes."""
         connection = self.connection
         if connection.died:
             self.process.close()
             error = connection.died
         elif connection.unwritten and not baseline.raises_not_implemented:
-            return Outcome("not_written", connection.unwritten, calls=list(connection.calls))
+            return Outcome("not_written", connection.unwritten)
         if error is None:
             return Outcome("passed")
         if isinstance(error, Fault | KeyboardInterrupt):
             raise error
         if not connection.started or _is_a_bug_in_the_test(error):
             raise Fault(f"{self.key[-1]} failed by itself: {type(error).__name__}: {error}")
-        outcome = Outcome(
-            "wrong", place=_place(error), calls=list(connection.calls), printed=connection.printed
-        )
+        outcome = Outcome("wrong", place=_place(error), printed=connection.printed)
         raised = (
             getattr(error, "raised", None)
             if getattr(error, "connection", None) is connection
@@ -159,7 +216,7 @@ class CheckRun:
         elif raised:
             summary = f"{type(error).__name__}: {raised.text}".removesuffix(": ")
             outcome.verdict = "error"
-            outcome.problem = f"Your code raised {summary}\n{raised.frames}".strip()
+            outcome.problem = f"Your code raised {summary}\n{raised.traceback}".strip()
             outcome.place += re.sub(r"[0-9]+", "0", summary[:200])
         elif isinstance(error, Mismatch):
             error.__traceback__ = error.__context__ = None  # they hold all of the test's data
@@ -168,7 +225,7 @@ class CheckRun:
             outcome.problem = str(error)
             outcome.place += re.sub(r"[0-9]+", "0", outcome.problem[:200])
         else:
-            outcome.judged_by_value = True
+            outcome.judged_by_value, outcome.error = True, error
             if isinstance(error, AssertionError):
                 outcome.problem = _assertion_text(str(error))
             else:

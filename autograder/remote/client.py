@@ -5,7 +5,6 @@ import json
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
@@ -14,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from autograder.remote.argument_sync import Edits
+from autograder.remote.call_log import Call
 from autograder.remote.codec import Packer, Unpacker
-from autograder.remote.describe import brief
 from autograder.remote.messages import (
     FROM_SANDBOX,
     Begin,
@@ -26,9 +25,9 @@ from autograder.remote.messages import (
     bounded_frame,
 )
 from autograder.remote.proxy import IteratorProxy, Method, Proxy
+from autograder.remote.raising import class_names
 from autograder.remote.shared_values import Shared
-from autograder.remote.student_module import class_names
-from autograder.sandbox.client import Died
+from autograder.sandbox.client import Child, Died
 from autograder.sandbox.wire import Frame, WireError, frame
 
 _MAX_PRINTED = 2000
@@ -37,26 +36,6 @@ _LIBRARIES = (str(Path(json.__file__).parents[1]), str(Path(__file__).parents[1]
 _NUMPY_ERRORS = {"LinAlgError": np.linalg.LinAlgError}
 # Raised in a test, these would end a loop silently or need arguments that did not travel.
 _NOT_RAISED = {"StopIteration", "StopAsyncIteration", "ExceptionGroup"}
-
-
-@dataclass(slots=True)
-class Call:
-    target: Proxy
-    name: str
-    arguments: tuple[Any, ...]
-    keywords: dict[str, Any]
-    result: Any = None
-    returned: bool = False
-
-    @property
-    def full_name(self) -> str:
-        owner = self.target._class_name if self.target._handle else ""
-        return ".".join(filter(None, (owner, self.name)))
-
-    def __str__(self) -> str:
-        values = [brief(value) for value in self.arguments]
-        values += [f"{key}={brief(value)}" for key, value in self.keywords.items()]
-        return f"{self.full_name}({', '.join(values)})"
 
 
 class Connection:
@@ -76,7 +55,8 @@ class Connection:
         self.echo = False  # for a test that reads what was printed
         self.abandon: Callable[[], None] = lambda: None  # ends a process left in a callback
         self.gives_views = False  # a result that views an argument there does so here too
-        self.calls: deque[Call] = deque(maxlen=4)
+        self.calls: deque[Call] = deque(maxlen=200)
+        self.raised: Raised | None = None
         self.used_operators: set[str] = set()
         self.touched: dict[str, None] = {}  # the names called or read, in order
         self.changed_argument = self.started = False
@@ -103,11 +83,10 @@ class Connection:
         __tracebackhide__ = True
         if self.died:
             raise self.died
-        call = Call(target, name, arguments, keywords or {})
+        call = Call(operation, target, name, arguments, keywords or {})
         if name or operation == "call":
             self.touched[call.full_name] = None
-        if operation == "call":
-            self.calls.append(call)
+        self.calls.append(call)
         if self.edits.made:
             with self.edits.hidden_from(self):
                 data = self._pack_request(operation, call)
@@ -122,6 +101,7 @@ class Connection:
             self.died = death
             raise
         if reply.raised:
+            self.raised = reply.raised
             raise self._exception(reply.raised, operation, call)
         call.returned, self.unwritten = True, ""  # the test coped with any unwritten part
         return call.result
@@ -240,7 +220,7 @@ class Connection:
             return StopIteration()
         if "MemoryError" in raised.classes:
             text = f"Your code used more than the {self.memory >> 20} MB of memory allowed."
-            self.died = Died("over_limit", f"{text}\n{raised.frames[:2000]}".strip())
+            self.died = Died("over_limit", f"{text}\n{raised.traceback[:2000]}".strip())
             return self.died
         kind = _exception_class(tuple(raised.classes[:12]))
         error = kind.__new__(kind)
@@ -251,6 +231,12 @@ class Connection:
         elif kind is AttributeError and operation == "get" and not raised.frames:
             error.missing = f"{call.full_name} is not defined."  # type: ignore[attr-defined]
         return error
+
+
+def connect(child: Child, callables: frozenset[str]) -> Any:
+    """The module that is loaded in this child, for use outside a check."""
+    connection = Connection(child.exchange, callables, Begin(0), Edits(), child.meter.memory_mb)
+    return connection.module
 
 
 def _member(lent: Any, name: str) -> Any:

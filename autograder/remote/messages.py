@@ -3,23 +3,17 @@
 Every reply is treated as hostile: nothing in it names code to run.
 """
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
-from autograder.loading.program import Program
+from autograder.remote.student_messages import Load, Progress, Ready
 from autograder.sandbox.wire import MAX_MESSAGE, frame
 
 
 class Message(Struct, array_like=True, tag=True):
     pass
-
-
-class Load(Message):
-    program: Program
-    skip: list[int]  # steps that killed an earlier process
-    seed: int
 
 
 class Begin(Struct, array_like=True):
@@ -28,6 +22,7 @@ class Begin(Struct, array_like=True):
     seed: int
     salt: int = 0  # changes the draws under explicit seeds too; for the author's variants only
     stand_ins: dict[str, Any] = {}
+    swaps: list[bytes] = []  # see code_swap.py
 
 
 class Request(Message):
@@ -40,10 +35,28 @@ class Request(Message):
     changed: list[tuple[int, Any]] = []  # arguments and attributes that the test has changed since
 
 
+class TraceLine(Struct, array_like=True):
+    """One line of a traceback."""
+
+    file: str
+    line: int
+    function: str
+    text: str
+
+
 class Raised(Struct, array_like=True):
+    """An exception."""
+
     classes: list[str]  # the exception's class, then its bases
     text: str
-    frames: str = ""  # the student's own traceback lines
+    frames: list[TraceLine] | Literal[""] = []  # only the student's own, innermost last
+
+    @property
+    def traceback(self) -> str:
+        return "\n".join(
+            f"{frame.file}, line {frame.line}, in {frame.function}\n    {frame.text}"
+            for frame in self.frames or ()
+        )
 
 
 class Reply(Message):
@@ -61,15 +74,6 @@ class Callback(Message):
     name: str
     arguments: list[Any] | None  # None reads the attribute
     keywords: dict[str, Any] = {}
-
-
-class Progress(Message):
-    step: int
-
-
-class Ready(Message):
-    failures: list[str]
-    callables: list[str]
 
 
 FROM_JUDGE = msgspec.msgpack.Decoder(Load | Request | Reply)

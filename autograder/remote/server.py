@@ -10,27 +10,27 @@ import io
 import operator
 import os
 import sys
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from autograder.remote.code_swap import CodeSwapper
 from autograder.remote.codec import Packer, Unpacker
 from autograder.remote.messages import (
     FROM_JUDGE,
     Begin,
     Callback,
-    Load,
-    Progress,
-    Ready,
     Reply,
     Request,
     bounded_frame,
 )
+from autograder.remote.raising import class_names, describe_error
 from autograder.remote.shared_values import Shared, assign
-from autograder.remote.student_module import Modules, class_names
+from autograder.remote.student_messages import Load
+from autograder.remote.student_module import load_program
 from autograder.sandbox import seeding
 from autograder.sandbox.wire import WireError, frame, read_frame, write_frame
 
@@ -132,12 +132,12 @@ class Server:
                 return Unpacker(received.arrays, self._unpack_other).unpack(message.value)
 
     def _load(self, message: Load) -> None:
-        seeding.reseed(message.seed)
-        self.modules = Modules(message.program)
-        self.modules.run(message.skip, lambda step: self.send(frame(Progress(step))))
+        self.modules = load_program(message, self.send)
         self.printed.take()
-        names = [name for name, value in vars(self.modules.main).items() if _is_function(value)]
-        self.send(frame(Ready(self.modules.failures[:20], names)))
+
+    @cached_property
+    def _swapper(self) -> CodeSwapper:
+        return CodeSwapper(self.modules.program.sources)
 
     def _begin(self, begin: Begin) -> None:
         while self.undo:
@@ -146,6 +146,8 @@ class Server:
         self.arguments, self.attributes = Shared(), []
         self.received, self.generators = 0, {}
         seeding.reseed(begin.seed, begin.salt)
+        for code in begin.swaps:
+            self.undo += self._swapper.swap(code)
         for name, packed in begin.stand_ins.items():
             self._stand_in(name, self._unpack_other(packed))
 
@@ -166,7 +168,7 @@ class Server:
         try:
             value = self._perform(request, arrays)
         except BaseException as error:
-            reply.raised = self.modules.describe(error)
+            reply.raised = describe_error(error, self.modules.program.sources)
         reply.printed = self.printed.take()
         packer = Packer(self._pack_other)
         try:
@@ -177,7 +179,7 @@ class Server:
             reply.value = self._pack_other(value.container) if own else packer.pack(value)  # type: ignore[union-attr]
             data = bounded_frame(reply, packer.buffers)
         except Exception as error:
-            return frame(Reply(raised=self.modules.describe(error)))
+            return frame(Reply(raised=describe_error(error, self.modules.program.sources)))
         if request.operation == "get":
             self.attributes += packer.mutables
         return data
@@ -285,12 +287,6 @@ def _generator(legacy: bool, text: str) -> Any:
         return generator
     bits.state = state
     return np.random.Generator(bits)
-
-
-def _is_function(value: object) -> bool:
-    return type(value) is FunctionType or (
-        isinstance(value, type) and not issubclass(value, BaseException)
-    )
 
 
 def serve(incoming: IO[bytes], outgoing: IO[bytes]) -> None:
