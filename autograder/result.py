@@ -56,7 +56,7 @@ class LookAt(Struct):
 class Diagnosis(Struct):
     """One mistake that was recognised in an answer."""
 
-    name: str  # for staff: a known mistake's file stem, `general: ...` or `staff: ...`
+    name: str  # a known mistake's file stem, `general: ...` or, from staff, the group's behaviour
     message: str
     general: bool = False  # worded for any assignment, so two questions may share it by chance
 
@@ -100,6 +100,7 @@ class Question(Struct):
     diagnoses: list[Diagnosis] = []  # `diagnosis` joins their messages; `mistake` names the first
     raised: str = ""  # the built-in class of an exception that no known mistake explains
     look_at: list[LookAt] = []
+    marked_line: int = 0  # the line of `code` that `look_at` names, from 1
     example: str = ""  # a failing call, on practice inputs, that the student may see
     figures: list[bytes] = []  # PNGs that the student's code drew, for staff to mark
     overridden: bool = False  # staff set the score, whatever the checks found

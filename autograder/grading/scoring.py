@@ -16,6 +16,15 @@ _UNTRIED = ("not_written", "not_run")
 _DETAILED = 3  # failures of each kind, public and hidden, whose details are kept
 
 
+def points_for(points: float, earned: float, possible: float) -> float:
+    """A question's score. Part marks are rounded down to 4 places, so never up to full marks."""
+    if not possible:
+        return 0.0
+    if earned >= possible:
+        return points
+    return math.floor(points * (earned / possible) * 1e4 + 1e-6) / 1e4
+
+
 def mark(
     name: str,
     config: QuestionConfig,
@@ -40,10 +49,7 @@ def mark(
         # Public checks carry no points, except in a handout, where there are no others.
         scored = [result for result in question.checks if not result.public] or question.checks
         passed = sum(result.weight for result in scored if result.verdict == "passed")
-        share = passed / sum(result.weight for result in scored) if scored else 0
-        question.score = (
-            config.points if share == 1 else math.floor(config.points * share * 1e4 + 1e-6) / 1e4
-        )
+        question.score = points_for(config.points, passed, sum(result.weight for result in scored))
     tried = {
         check: outcome for check, outcome in outcomes.items() if outcome.verdict not in _UNTRIED
     }

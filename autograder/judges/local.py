@@ -9,7 +9,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Protocol, TypeVar
+
+from msgspec.structs import replace
 
 from autograder.checks.spec import GradingSpec, spec_of
 from autograder.course.config import QuestionConfig
@@ -21,6 +24,8 @@ from autograder.sandbox.client import Sandbox
 from autograder.sandbox.setup import Serve
 
 Tag = TypeVar("Tag")
+First = TypeVar("First")
+Second = TypeVar("Second")
 _AHEAD = 256  # results held back while an earlier student's loop runs out its time
 
 
@@ -51,23 +56,40 @@ class Judges(Pool[SubmissionGrader]):
 
     def submit(self, student: str, files: Files) -> Future[Result]:
         """Grade one submission. If the machinery fails on it twice, it is a grader fault."""
-        graded: Future[Result] = Future()
-        graded.set_running_or_notify_cancel()
+        task = self.call(_grade, student, files)
+        return _or_else(task, partial(grader_fault, self.spec.questions, student))
 
-        def settle(task: Future[Result]) -> None:
-            try:
-                graded.set_result(task.result())
-            except JudgeFailed as failure:
-                graded.set_result(grader_fault(self.spec.questions, student, str(failure)))
-            except Exception as error:
-                graded.set_exception(error)
-
-        self.call(_grade, student, files).add_done_callback(settle)
-        return graded
+    def search(self, files: Files, result: Result) -> Future[Result]:
+        """Search a result whose `search_due` is set for faulty lines. No score can change."""
+        task = self.call(_search, files, result)
+        return _or_else(task, lambda cause: replace(result, search_due=False))
 
     def grade(self, items: Iterable[tuple[Tag, str, Files]]) -> Iterator[tuple[Tag, Result]]:
         """Results in the order of `items`, which are (tag, student, files) and are read lazily."""
         return in_order(self.submit, items, 16 * self.jobs)
+
+    def search_each(
+        self, items: Iterable[tuple[Tag, Files, Result]]
+    ) -> Iterator[tuple[Tag, Result]]:
+        """`search` for many, in the order of `items`."""
+        return in_order(self.search, items, 4 * self.jobs)
+
+
+def _or_else(task: Future[Result], on_failure: Callable[[str], Result]) -> Future[Result]:
+    """The task's result or, if two judges failed on it, what `on_failure` makes of the cause."""
+    settled: Future[Result] = Future()
+    settled.set_running_or_notify_cancel()
+
+    def settle(_: Future[Result]) -> None:
+        try:
+            settled.set_result(task.result())
+        except JudgeFailed as failure:
+            settled.set_result(on_failure(str(failure)))
+        except Exception as error:
+            settled.set_exception(error)
+
+    task.add_done_callback(settle)
+    return settled
 
 
 def _open_native(spec: GradingSpec, sandbox: Sandbox) -> AbstractContextManager[SubmissionGrader]:
@@ -93,6 +115,13 @@ def _grade(grader: SubmissionGrader, student: str, files: Files) -> Result:
     return grader.grade(student, files)
 
 
+def _search(grader: SubmissionGrader, files: Files, result: Result) -> Result:
+    from autograder.grading.grader import Grader
+
+    assert isinstance(grader, Grader)  # no other says that a search is due
+    return grader.search(files, result)
+
+
 def _prepare(grader: SubmissionGrader) -> None:
     grader.prepare()
 
@@ -106,16 +135,16 @@ def grader_fault(questions: dict[str, QuestionConfig], student: str, cause: str)
 
 
 def in_order(
-    submit: Callable[[str, Files], Future[Result]],
-    items: Iterable[tuple[Tag, str, Files]],
+    submit: Callable[[First, Second], Future[Result]],
+    items: Iterable[tuple[Tag, First, Second]],
     at_once: int,
 ) -> Iterator[tuple[Tag, Result]]:
     """Submit the items, `at_once` at a time, and yield their results in the same order."""
     pending: deque[tuple[Tag, Future[Result]]] = deque()
     slots = threading.Semaphore(at_once)
-    for tag, student, files in items:
+    for tag, first, second in items:
         slots.acquire()
-        future = submit(student, files)
+        future = submit(first, second)
         future.add_done_callback(lambda _: slots.release())
         pending.append((tag, future))
         while pending and (pending[0][1].done() or len(pending) > _AHEAD + at_once):

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from markupsafe import Markup
 
-from autograder.reports.feedback_plan import outlines, root_cause_first
+from autograder.reports.feedback_plan import plan_result, root_cause_first
 from autograder.reports.pages import document, render, style
 from autograder.result import Result, for_student
 
@@ -34,10 +34,16 @@ def feedback_body(
     remarks: Sequence[str] = (),
     *,
     staff: bool = False,
+    searching: bool = False,
 ) -> Markup:
-    """To place inside an element of class `ag`. Only `staff` see what hidden checks found."""
+    """To place inside an element of class `ag`. Only `staff` see what hidden checks found.
+
+    `searching` says that the search for faulty lines is under way, so the page may yet change.
+    """
     if not staff:
         result = for_student(result, assignment.config.release_details)
+    if searching and result.search_due:
+        remarks = [*remarks, "Your code is still being searched for a line to point to."]
     return _body(assignment.title, result, name, remarks, points=True)
 
 
@@ -48,9 +54,11 @@ def notebook_fragment(result: Result) -> str:
 
 
 def _body(title: str, result: Result, name: str, remarks: Sequence[str], points: bool) -> Markup:
-    items = outlines(result, points) if result.status == "graded" else []
+    items = plan_result(result, points) if result.status == "graded" else []
     cards = root_cause_first(items)
     to_fix = [item for item in cards if item.needs_work]
+    # What failed to load is the likely cause of an error or of a function that is not there.
+    verdicts = {test.failed[0].verdict for item in to_fix for test in item.failed}
     return render(
         "feedback.html",
         title=title,
@@ -62,7 +70,5 @@ def _body(title: str, result: Result, name: str, remarks: Sequence[str], points:
         cards=cards,
         start=to_fix[0] if points and len(to_fix) > 1 else None,
         waiting=sum(item.question.max_score for item in items if item.state == "waiting"),
-        # What failed to load is the likely cause of an error or of a function that is not there.
-        open_notes=not points
-        or any(t.failed[0].verdict in ("error", "not_written") for i in to_fix for t in i.failed),
+        open_notes=not points or not verdicts.isdisjoint({"error", "not_written"}),
     )

@@ -1,12 +1,11 @@
 """What to say about a result, and in which order. The page and the terminal both follow it."""
 
-import re
 from collections import Counter
-from functools import lru_cache
 
 from msgspec import Struct
 
-from autograder.result import CheckResult, Question, Result
+from autograder.reports.text import number, visible  # noqa: F401
+from autograder.result import CheckResult, Diagnosis, LookAt, Question, Result
 
 STATES = {
     "passed": "Passed",
@@ -16,6 +15,7 @@ STATES = {
     "not_written": "Not written yet",
     "waiting": "For staff to mark",
     "unchecked": "No public checks",
+    "overridden": "Set by staff",
 }
 VERDICTS = {
     "wrong": "wrong answer",
@@ -30,14 +30,18 @@ STATUSES = {
     "missing": "Nothing was handed in",
     "unreadable": "Your submission could not be read",
     "grader_fault": "The grader failed, so there is no score yet",
+    "queued": "Your work is waiting to be graded",
 }
 SHARED_PROCESS = (
     "This assignment's tests were imported from another tool and run in the same process as the "
     "submitted code, which could therefore read them or influence their outcome."
 )
-
-# Control codes, and the marks that reverse the direction of text.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+PROVISIONAL = (
+    "This score is provisional. Some points may have been lost through no fault of yours, so "
+    "staff will look at it before it counts."
+)
+OVERRIDDEN = "Staff set this score, so the checks below no longer decide it."
+_UNTRIED = ("not_written", "not_run")
 
 
 class CheckGroup(Struct, eq=False):
@@ -47,134 +51,184 @@ class CheckGroup(Struct, eq=False):
     public: bool
     cases: int
     failed: list[CheckResult]
-    outcome: str = ""
-    hint: str = ""
-    example: CheckResult | None = None  # the first failed case that has something new to show
+    evidence: CheckResult | None = None  # the first failed case that has something new to show
+
+    @property
+    def tried(self) -> list[CheckResult]:
+        """The failed cases in which the student's own code ran."""
+        return [check for check in self.failed if check.verdict not in _UNTRIED]
+
+    @property
+    def hint(self) -> str:
+        return self.tried[0].hint if self.tried else ""
+
+    @property
+    def outcome(self) -> str:
+        """How its cases failed, such as `wrong answer in 2 of 3 cases`."""
+        counts = Counter(check.verdict for check in self.failed)
+        if len(counts) > 1:
+            del counts["not_run"]
+        parts = []
+        for verdict, count in counts.items():
+            if count < self.cases and verdict != "not_run":
+                parts.append(f"{VERDICTS[verdict]} in {count} of {self.cases} cases")
+            else:
+                parts.append(VERDICTS[verdict])
+        return "; ".join(parts)
 
 
 class FeedbackPlan(Struct):
+    """What to say about one question."""
+
     question: Question
     title: str
     state: str  # a key of STATES
     failed: list[CheckGroup]
     passed: list[CheckGroup]
-    evidence: list[CheckResult]  # the failed tests' examples, public ones first
+    evidence: list[CheckResult]  # that of the failed tests, public ones first
+    diagnoses: list[Diagnosis]  # those that no earlier question has told
     causes: list[str] = []  # the titles of the failed questions that this one builds on
+    told_under: list[str] = []  # the titles of earlier questions that have the same mistake
 
     @property
     def needs_work(self) -> bool:
-        return self.state not in ("passed", "waiting", "unchecked")
+        return self.state not in ("passed", "waiting", "unchecked", "overridden")
+
+    @property
+    def repeats(self) -> bool:
+        """Whether all that is known of the mistake stands under an earlier question."""
+        return bool(self.told_under) and not self.diagnoses
+
+    @property
+    def look_at(self) -> LookAt | None:
+        return next(iter(self.question.look_at), None)
 
     @property
     def unwritten(self) -> str:
         """What is absent, in words: a misspelt name is otherwise a puzzle."""
-        cases = (check for test in self.failed for check in test.failed)
-        said = (c.detail.splitlines()[-1] for c in cases if c.verdict == "not_written" and c.detail)
-        return " ".join(dict.fromkeys(said))
+        cases = [check for test in self.failed for check in test.failed]
+        absent = [check for check in cases if check.verdict == "not_written" and check.detail]
+        return " ".join(dict.fromkeys(check.detail.splitlines()[-1] for check in absent))
 
     @property
     def lead(self) -> list[CheckGroup]:
-        """The failed tests to read first. One will do if a diagnosis or an error says it all."""
-        shown = [test for test in self.failed if test.example]
-        if self.question.diagnosis or (shown and shown[0].failed[0].verdict != "wrong"):
-            drawn = [test for test in shown if test.example and test.example.series]
+        """The failed tests to read first. One will do if something else already says it all."""
+        if self.repeats:
+            return []
+        shown = [test for test in self.failed if test.evidence]
+        stopped = bool(shown) and shown[0].failed[0].verdict != "wrong"
+        if self.diagnoses or self.question.example or stopped:
+            drawn = [test for test in shown if test.evidence and test.evidence.series]
             return (drawn or shown or self.failed)[:1]
         return self.failed
 
 
-def outline(question: Question, points: bool = True) -> FeedbackPlan:
-    """Without `points`, as in a self-check, the checks alone decide the state."""
+def diagnoses_of(question: Question) -> list[Diagnosis]:
+    """Its mistakes one by one. A result stored by an older version has only the joined text."""
+    if question.diagnosis and not question.diagnoses:
+        return [Diagnosis(question.mistake, question.diagnosis)]
+    return question.diagnoses
+
+
+def where(line: LookAt) -> str:
+    """`line 3 of cell 7 in work.ipynb`."""
+    if line.cell is None:
+        return f"line {line.line} of {line.file}"
+    return f"line {line.line} of cell {line.cell} in {line.file}"
+
+
+def plan_question(question: Question, points: bool = True) -> FeedbackPlan:
+    """Plan one question. Without `points`, as in a self-check, the checks decide its state."""
     tests: dict[tuple[str, bool], CheckGroup] = {}
     for check in question.checks:
-        if (test := tests.get((check.title, check.public))) is None:
-            test = tests[check.title, check.public] = CheckGroup(check.title, check.public, 0, [])
-        test.cases += 1
+        key = (check.title, check.public)
+        if key not in tests:
+            tests[key] = CheckGroup(check.title, check.public, 0, [])
+        tests[key].cases += 1
         if check.verdict != "passed":
-            test.failed.append(check)
+            tests[key].failed.append(check)
     failed = [test for test in tests.values() if test.failed]
     passed = [test for test in tests.values() if not test.failed]
-    attempted, shown = False, {}
+
+    shown: dict[str, CheckResult] = {}
     for test in failed:
-        test.outcome = _outcome(test)
-        tried = [c for c in test.failed if c.verdict not in ("not_written", "not_run")]
-        if tried:
-            attempted, test.hint = True, tried[0].hint
-        example = next((c for c in tried if c.detail or c.printed or c.series), None)
-        if example and example.detail not in shown:
-            test.example = shown[example.detail] = example
+        telling = [check for check in test.tried if check.detail or check.printed or check.series]
+        if telling and telling[0].detail not in shown:
+            test.evidence = shown[telling[0].detail] = telling[0]
     evidence = sorted(shown.values(), key=lambda check: not check.public)
-    state = _state(question, points, bool(failed), attempted)
-    return FeedbackPlan(question, question.title or question.name, state, failed, passed, evidence)
+    state = _state(question, points, failed)
+    title = question.title or question.name
+    return FeedbackPlan(question, title, state, failed, passed, evidence, diagnoses_of(question))
 
 
-def outlines(result: Result, points: bool = True) -> list[FeedbackPlan]:
-    """One for each question, in the assignment's order."""
-    found = {question.name: outline(question, points) for question in result.questions}
-    for item in found.values():
-        item.causes = [found[n].title if n in found else n for n in item.question.caused_by]
-    return list(found.values())
+def plan_result(result: Result, points: bool = True) -> list[FeedbackPlan]:
+    """A plan for each question, in the assignment's order, which tells each mistake once."""
+    plans = [plan_question(question, points) for question in result.questions]
+    titles = {plan.question.name: plan.title for plan in plans}
+    for place, plan in enumerate(plans):
+        plan.causes = [titles.get(name, name) for name in plan.question.caused_by]
+        for earlier in plans[:place]:
+            _leave_out_repeats(plan, earlier)
+    return plans
 
 
-def root_cause_first(items: list[FeedbackPlan]) -> list[FeedbackPlan]:
+def _leave_out_repeats(plan: FeedbackPlan, earlier: FeedbackPlan) -> None:
+    if earlier.repeats:
+        return
+    same_line = plan.look_at is not None and plan.look_at == earlier.look_at
+    related = same_line or earlier.question.name in plan.question.caused_by
+    told = {diagnosis.message for diagnosis in earlier.diagnoses}
+    new = []
+    for diagnosis in plan.diagnoses:
+        # "Your code returns None" may be true of two functions, and is then two mistakes.
+        if diagnosis.general and same_line:
+            continue
+        if diagnosis.message not in told or (diagnosis.general and not related):
+            new.append(diagnosis)
+    if same_line or new != plan.diagnoses:
+        plan.diagnoses = new
+        plan.told_under.append(earlier.title)
+
+
+def root_cause_first(plans: list[FeedbackPlan]) -> list[FeedbackPlan]:
     """Mistakes, then what is unwritten, then what builds on either, then the rest."""
 
-    def rank(item: FeedbackPlan) -> int:
-        if item.causes or item.question.follow_through:
-            return 2 if item.needs_work else 3
-        if item.needs_work:
-            return int(item.state in ("not_written", "unfinished"))
-        return 4 if item.question.marked_by_staff or item.question.comment else 5
+    def rank(plan: FeedbackPlan) -> int:
+        if plan.causes or plan.repeats or plan.question.follow_through:
+            return 2 if plan.needs_work else 3
+        if plan.needs_work:
+            return 1 if plan.state in ("not_written", "unfinished") else 0
+        if plan.question.marked_by_staff or plan.question.comment:
+            return 4
+        return 5
 
-    return sorted(items, key=rank)
+    return sorted(plans, key=rank)
 
 
-def _state(question: Question, points: bool, failed: bool, attempted: bool) -> str:
+def _state(question: Question, points: bool, failed: list[CheckGroup]) -> str:
+    if question.overridden:
+        return "overridden"
     if question.marked_by_staff and (question.score is None or not points):
         return "waiting"
     if points and question.max_score:
-        earned = question.score or 0
-        if earned >= question.max_score:
-            return "passed"
-        if failed and not attempted:
-            return "unfinished" if earned else "not_written"
-        if question.marked_by_staff and not earned and not question.answer.strip():
-            return "not_written"
-        return "partial" if earned else "wrong"
+        return _state_by_score(question, failed)
     if not failed:
         return "passed" if question.checks or points else "unchecked"
-    if attempted:
+    if any(test.tried for test in failed):
         return "wrong"
-    return "unfinished" if any(c.verdict == "passed" for c in question.checks) else "not_written"
+    if any(check.verdict == "passed" for check in question.checks):
+        return "unfinished"
+    return "not_written"
 
 
-def _outcome(test: CheckGroup) -> str:
-    if test.cases == 1:
-        return VERDICTS[test.failed[0].verdict]
-    counts = Counter(check.verdict for check in test.failed)
-    if len(counts) > 1:
-        del counts["not_run"]
-    return "; ".join(
-        f"{VERDICTS[verdict]} in {count} of {test.cases} cases"
-        if count < test.cases and verdict != "not_run"
-        else VERDICTS[verdict]
-        for verdict, count in counts.items()
-    )
-
-
-@lru_cache(1024)
-def number(value: float | None, places: int = 2) -> str:
-    """3, 2.5 or 0.67, never 3.0 or 1e+06; nothing for no score."""
-    return "" if value is None else f"{value:z.{places}f}".rstrip("0").rstrip(".")
-
-
-def visible(text: str) -> str:
-    """Spell out the characters that a terminal would obey instead of showing."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def clip(text: str, lines: int = 40) -> str:
-    """A block to show. Its middle is what gets cut, as an error's last line matters most."""
-    rows = text.strip("\n").rstrip().split("\n")
-    if (extra := len(rows) - lines) > 1:
-        rows[lines // 2 : lines // 2 + extra] = [f"... {extra:,} lines left out ..."]
-    return visible("\n".join(row if len(row) <= 1000 else row[:1000] + " ..." for row in rows))
+def _state_by_score(question: Question, failed: list[CheckGroup]) -> str:
+    earned = question.score or 0
+    if earned >= question.max_score:
+        return "passed"
+    if failed and not any(test.tried for test in failed):
+        return "unfinished" if earned else "not_written"
+    if earned:
+        return "partial"
+    if question.marked_by_staff and not (question.answer.strip() or question.figures):
+        return "not_written"
+    return "wrong"

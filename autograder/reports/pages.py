@@ -1,6 +1,7 @@
 """The templates and the stylesheet. The web app loads the same ones."""
 
 import re
+import shlex
 import sys
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -11,6 +12,8 @@ from markupsafe import Markup, escape
 
 from autograder.reports import feedback_plan
 from autograder.reports.plot import plot
+from autograder.reports.text import clip, number, plural, visible
+from autograder.reports.written_work import figure_address, markdown
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 TEMPLATES = Path(__file__).with_name("templates")
 STYLESHEET = TEMPLATES / "style.css"  # styles only what is inside an element of class `ag`
 SIGNATURE = Markup('<meta name="generator" content="seeded-autograder">')
+_MAX_CODE_LINES = 200
 
 
 def render(template: str, **values: object) -> Markup:
@@ -29,9 +33,9 @@ def document(title: str, body: Markup) -> str:
     return (
         f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8">{SIGNATURE}\n'
         '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; '
-        "style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'\">\n"
+        "style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'\">\n"
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(feedback_plan.visible(title))}</title>\n{style()}</head>\n"
+        f"<title>{escape(visible(title))}</title>\n{style()}</head>\n"
         f'<body class="ag"><main>\n{body}\n</main></body></html>\n'
     )
 
@@ -45,15 +49,22 @@ def style() -> Markup:
 @lru_cache(512)
 def _prose(text: str) -> Markup:
     """An author's sentence, with `names` set as code."""
-    return Markup(
-        re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(feedback_plan.visible(text))))
-    )
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(visible(text)))))
 
 
 def _detail(text: str) -> Markup:
     """A check's account of a failure, with the calls set back so that the finding stands out."""
-    safe = str(escape(feedback_plan.clip(text)))
+    safe = str(escape(clip(text)))
     return Markup(re.sub(r"(?m)^Called .*", r'<span class="call">\g<0></span>', safe))
+
+
+def _code(text: str, marked_line: int) -> Markup:
+    """A student's code, with the line of that number marked. 0 marks none."""
+    if not marked_line:
+        return escape(clip(text, _MAX_CODE_LINES))
+    rows = [escape(row) for row in visible(text).split("\n")]
+    rows[marked_line - 1] = Markup("<mark>{}</mark>").format(rows[marked_line - 1])
+    return Markup("\n").join(rows)
 
 
 @cache
@@ -80,15 +91,23 @@ def _environment() -> "Environment":
         undefined=jinja2.StrictUndefined,
     )
     environment.filters.update(
-        number=feedback_plan.number,
-        clip=feedback_plan.clip,
-        visible=feedback_plan.visible,
+        number=number,
+        clip=clip,
+        visible=visible,
         prose=_prose,
         detail=_detail,
+        code=_code,
         plot=plot,
+        plural=plural,
+        markdown=markdown,
+        figure_address=figure_address,
+        where=feedback_plan.where,
+        shell_word=shlex.quote,
     )
     environment.globals.update(
         STATES=feedback_plan.STATES,
+        PROVISIONAL=feedback_plan.PROVISIONAL,
+        OVERRIDDEN=feedback_plan.OVERRIDDEN,
         STATUSES=feedback_plan.STATUSES,
         SHARED_PROCESS=feedback_plan.SHARED_PROCESS,
     )

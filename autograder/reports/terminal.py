@@ -1,40 +1,59 @@
 """Results as text: coloured for a terminal, or plain for Gradescope."""
 
+import shlex
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich import box
 from rich.console import Console
 from rich.text import Text
 
 from autograder.reports.feedback_plan import (
+    OVERRIDDEN,
+    PROVISIONAL,
     SHARED_PROCESS,
     STATES,
     STATUSES,
+    CheckGroup,
     FeedbackPlan,
-    clip,
-    number,
-    outline,
-    outlines,
+    plan_question,
+    plan_result,
     root_cause_first,
-    visible,
+    where,
 )
+from autograder.reports.text import clip, number, plural, visible
 from autograder.result import Question, Result, for_student
 
 if TYPE_CHECKING:
-    from autograder.reports.class_report import ClassReport
+    from autograder.reports.class_report import ClassReport, Notices
 
 MAX_STUDENTS = 40  # a larger class gets totals only
 MAX_NOTES = 5  # of each kind
+_MAX_NAMED = 3  # students in one note
+_DETAILED = 2  # questions whose first failure is printed in full
 
-_LOOKS = {  # mark, its stand-in under a legacy code page, colour
-    "passed": ("✓", "+", "green"),
-    "partial": ("✗", "x", "yellow"),
-    "wrong": ("✗", "x", "red"),
-    "unfinished": ("○", "o", "cyan"),
-    "not_written": ("○", "o", "cyan"),
-    "waiting": ("·", "-", "dim"),
-    "unchecked": ("·", "-", "dim"),
+
+class _Look(NamedTuple):
+    mark: str
+    ascii_mark: str  # for a legacy code page
+    colour: str
+
+
+class _Line(NamedTuple):
+    text: str
+    style: str = ""
+    indent: int = 0
+
+
+_LOOKS = {
+    "passed": _Look("✓", "+", "green"),
+    "partial": _Look("✗", "x", "yellow"),
+    "wrong": _Look("✗", "x", "red"),
+    "unfinished": _Look("○", "o", "cyan"),
+    "not_written": _Look("○", "o", "cyan"),
+    "waiting": _Look("·", "-", "dim"),
+    "unchecked": _Look("·", "-", "dim"),
+    "overridden": _Look("·", "-", "blue"),
 }
 
 
@@ -49,120 +68,192 @@ def print_result(
 ) -> None:
     """Print all that `result` holds, hidden details too. A self-check passes `points=False`."""
     console = console or Console()
-    heading = [title, name or result.student] if points else [title]
-    if points and result.score is not None:
-        heading.append(f"{number(result.score)} / {number(result.max_score)}")
+    heading = [title]
+    if points:
+        heading.append(name or result.student)
+        if result.score is not None:
+            heading.append(f"{number(result.score)} / {number(result.max_score)}")
     _say(console, "  ".join(filter(None, heading)), "bold")
-    for line in filter(None, [result.file and f"File: {result.file}", *remarks]):
-        _say(console, line)
-    for flag in result.flags:
-        _say(console, f"For staff: {flag}", "yellow")
-    for note in result.notes:
-        _say(console, note, "yellow", 2)
-    if result.status != "graded":
-        _say(console, f"{STATUSES[result.status]}.", "bold red")
-        _say(console, result.reason)
-        return
+    for line in _about_the_submission(result, remarks, points):
+        _say(console, *line)
+    if result.status == "graded":
+        _print_questions(console, plan_result(result, points), points)
+        if result.shared_process and points:
+            _say(console, f"\n{SHARED_PROCESS}", "dim")
 
-    items = outlines(result, points)
-    detailed = [item for item in root_cause_first(items) if item.evidence][:2]
-    width = max((len(item.title) for item in items), default=0)
-    spaced = True
-    for item in items:
-        mark, plain, colour = _LOOKS[item.state]
-        line = f"{plain if console.options.ascii_only else mark} {item.title:{width}}  "
-        line += f"{STATES[item.state]:19}"
+
+def _about_the_submission(result: Result, remarks: Sequence[str], points: bool) -> Iterator[_Line]:
+    if result.file:
+        yield _Line(f"File: {result.file}")
+    for remark in remarks:
+        yield _Line(remark)
+    if result.holds and points:
+        yield _Line(PROVISIONAL, "bold yellow")
+        for hold in result.holds:
+            yield _Line(hold.reason, "yellow", 2)
+    for flag in result.flags:
+        yield _Line(f"For staff: {flag}", "yellow")
+    for note in result.notes:
+        yield _Line(note, "yellow", 2)
+    if result.status != "graded":
+        yield _Line(f"{STATUSES[result.status]}.", "bold red")
+        yield _Line(result.reason)
+
+
+def _print_questions(console: Console, plans: list[FeedbackPlan], points: bool) -> None:
+    detailed = [plan for plan in root_cause_first(plans) if plan.evidence][:_DETAILED]
+    width = max((len(plan.title) for plan in plans), default=0)
+    after_a_block = True
+    for plan in plans:
+        look = _LOOKS[plan.state]
+        mark = look.ascii_mark if console.options.ascii_only else look.mark
+        heading = f"{mark} {plan.title:{width}}  {STATES[plan.state]:19}"
         if points:
-            line += f"{number(item.question.score) or '-'} / {number(item.question.max_score)}"
-        lines = list(_explain(item, details=int(item in detailed)))
-        if spaced or lines[1:]:
+            heading += f"{number(plan.question.score) or '-'} / {number(plan.question.max_score)}"
+        lines = list(_explain(plan, details=1 if plan in detailed else 0))
+        if after_a_block or len(lines) > 1:
             console.line()
-        spaced = bool(lines[1:])
-        _say(console, line.rstrip(), f"bold {colour}")
-        for text, style, indent in lines:
-            _say(console, text, style, indent + 2)
-    if result.shared_process and points:
-        _say(console, f"\n{SHARED_PROCESS}", "dim")
+        after_a_block = len(lines) > 1
+        _say(console, heading.rstrip(), f"bold {look.colour}")
+        for line in lines:
+            _say(console, line.text, line.style, line.indent + 2)
 
 
 def question_text(question: Question, release_details: bool = False) -> str:
     """One question's feedback as plain text that is safe to show to the student."""
     shown = for_student(Result("", "graded", None, 0, [question]), release_details)
-    item = outline(shown.questions[0])
-    item.causes = question.caused_by
-    lines = [(f"{STATES[item.state]}.", "", 0), *_explain(item, 2)]
-    return "\n".join(
-        " " * indent + row for text, _, indent in lines for row in visible(text).split("\n")
-    )
+    plan = plan_question(shown.questions[0])
+    plan.causes = question.caused_by
+    rows = [f"{STATES[plan.state]}."]
+    for line in _explain(plan, details=2):
+        rows += [" " * line.indent + row for row in visible(line.text).split("\n")]
+    return "\n".join(rows)
 
 
-def _explain(item: FeedbackPlan, details: int) -> Iterator[tuple[str, str, int]]:
-    """Text, style and indent for each thing to say under a question's heading."""
-    question = item.question
-    if question.diagnosis:
-        yield question.diagnosis, "bold", 0
-    if question.follow_through:
-        yield question.follow_through, "", 0
-    elif item.causes:
-        yield f"This builds on {' and '.join(item.causes)}, so start there.", "", 0
+def _explain(plan: FeedbackPlan, details: int) -> Iterator[_Line]:
+    """What to say under a question's heading, with the details of that many failures."""
+    question = plan.question
+    yield from _about_the_mistake(plan)
     if question.answer:
-        yield f"Answer: {clip(question.answer)}", "", 0
+        yield _Line(f"Answer: {clip(question.answer)}")
+    if question.figures:
+        yield _Line(f"{plural(len(question.figures), 'figure')}, on the feedback page.")
     if question.comment:
-        yield f"Comment from staff: {question.comment}", "bold", 0
-    if item.unwritten:
-        yield item.unwritten, "", 0
-    for test in item.failed if item.state != "not_written" else ():
-        yield f"- {test.title} ({test.outcome})", "", 0
-        if test.example and test.example in item.evidence[:details]:
-            yield clip(test.example.detail, 24), "", 4
-            if test.example.printed:
-                yield "Your code printed:", "dim", 2
-                yield clip(test.example.printed, 10), "dim", 4
-        elif test.example and test.example.verdict == "error" and test.example.detail:
-            yield clip(test.example.detail).splitlines()[-1], "", 4  # the exception itself
-        if test.hint:
-            yield f"Hint: {test.hint}", "cyan", 2
+        yield _Line(f"Comment from staff: {question.comment}", "bold")
+    if plan.unwritten:
+        yield _Line(plan.unwritten)
+    if question.overridden and question.checks:
+        yield _Line(OVERRIDDEN)
+    if plan.state == "not_written" or plan.repeats:
+        return
+    if question.example:
+        yield _Line("An example:")
+        yield _Line(question.example, "", 4)
+        details = 0
+    for test in plan.failed:
+        yield from _about_a_test(test, test.evidence in plan.evidence[:details])
+
+
+def _about_the_mistake(plan: FeedbackPlan) -> Iterator[_Line]:
+    for diagnosis in plan.diagnoses:
+        yield _Line(diagnosis.message, "bold")
+    if plan.told_under:
+        yield _Line(f"The mistake under {' and '.join(plan.told_under)} shows here too.")
+    elif plan.question.follow_through:
+        yield _Line(plan.question.follow_through)
+    elif plan.causes:
+        yield _Line(f"This builds on {' and '.join(plan.causes)}, so start there.")
+    if plan.look_at and not plan.repeats:
+        yield _Line(f"Look at {where(plan.look_at)}:")
+        yield _Line(clip(plan.look_at.text.strip()), "bold", 4)
+
+
+def _about_a_test(test: CheckGroup, in_full: bool) -> Iterator[_Line]:
+    yield _Line(f"- {test.title} ({test.outcome})")
+    check = test.evidence
+    if check and in_full:
+        yield _Line(clip(check.detail, 24), "", 4)
+        if check.printed:
+            yield _Line("Your code printed:", "dim", 2)
+            yield _Line(clip(check.printed, 10), "dim", 4)
+    elif check and check.verdict == "error" and check.detail:
+        yield _Line(clip(check.detail).splitlines()[-1], "", 4)  # the exception itself
+    if test.hint:
+        yield _Line(f"Hint: {test.hint}", "cyan", 2)
 
 
 def print_summary(report: "ClassReport", console: Console | None = None) -> None:
     """What `grade` ends with: a small class student by student, any class question by question."""
     console = console or Console()
-    total, tallies = report.statuses.total(), list(report.questions.values())
+    total = report.statuses.total()
     if 0 < total <= MAX_STUDENTS:
-        names = list(report.questions)
-        if sum(len(name) + 2 for name in names) + 45 > console.width:
-            names = []
-        rows = [
-            [who.id, status, number(score) or "-", *(number(s) or "-" for s in parts[: len(names)])]
-            for who, status, score, parts in report.rows
-        ]
-        _table(console, ["student", "status"], ["score", *names], rows)
+        _print_students(console, report)
     if report.scores:
-        rows = [
-            [tally.title, f"{number(tally.mean) or '-'} / {number(tally.max_score)}"]
-            + [f"{tally.counts[kind]:,}" for kind in ("full", "part", "zero", "blank", "waiting")]
-            for tally in tallies
-        ]
-        figures = ["mean", "full marks", "some", "none", "not written", "to mark"]
-        if not any(tally.counts["waiting"] for tally in tallies):
-            figures, rows = figures[:-1], [row[:-1] for row in rows]
-        _table(console, ["question"], figures, rows)
-
+        _print_tallies(console, report)
     for kind, style in (("flagged", "yellow"), ("unreadable", "yellow"), ("grader_fault", "red")):
-        more = report.attention_counts[kind]
-        for text, notice in list(report.attention[kind].items())[:MAX_NOTES]:
-            who = ", ".join(student.id for student in notice.members[:3])
-            others = f" and {notice.size - 3:,} more" if notice.size > 3 else ""
-            _say(console, f"{who}{others} ({kind}): {text}", style)
-            more -= notice.size
-        if more:
-            _say(console, f"... and {more:,} more ({kind}): see report.html", style)
-    counts = ", ".join(f"{count:,} {status}" for status, count in report.statuses.most_common())
-    line = f"{total:,} student{'s' * (total != 1)}{': ' * bool(total)}{counts}."
-    if averages := report.averages():
+        for note in _notes(report.attention[kind], f" ({kind})"):
+            _say(console, note, style)
+    _print_holds(console, report)
+
+    line = plural(total, "student")
+    counts = [f"{count:,} {status}" for status, count in report.statuses.most_common()]
+    if counts:
+        line += f": {', '.join(counts)}"
+    if report.held_count:
+        line += f"; {report.held_count:,} held"
+    line += "."
+    averages = report.averages()
+    if averages:
         line += f" Mean {number(averages['mean'])}, median {number(averages['median'])}"
         line += f", out of {number(report.assignment.max_score)}."
     _say(console, line, "bold")
+
+
+def _print_students(console: Console, report: "ClassReport") -> None:
+    names = list(report.questions)
+    if sum(len(name) + 2 for name in names) + 45 > console.width:
+        names = []
+    rows = []
+    for row in report.rows:
+        scores = [row.score, *row.scores[: len(names)]]
+        rows.append([row.student.id, row.status, *(number(score) or "-" for score in scores)])
+    _table(console, ["student", "status"], ["score", *names], rows)
+
+
+def _print_tallies(console: Console, report: "ClassReport") -> None:
+    tallies = report.questions.values()
+    columns = {"full": "full marks", "part": "some", "zero": "none", "blank": "not written"}
+    if any(tally.counts["waiting"] for tally in tallies):
+        columns["waiting"] = "to mark"
+    rows = []
+    for tally in tallies:
+        mean = f"{number(tally.mean) or '-'} / {number(tally.max_score)}"
+        rows.append([tally.title, mean, *(f"{tally.counts[kind]:,}" for kind in columns)])
+    _table(console, ["question"], ["mean", *columns.values()], rows)
+
+
+def _print_holds(console: Console, report: "ClassReport") -> None:
+    from autograder.reports.class_report import CAUSES
+
+    for cause, notices in report.held.items():
+        _say(console, f"Held, {plural(notices.count, 'student')}: {CAUSES[cause]}.", "bold yellow")
+        for note in _notes(notices):
+            _say(console, note, "yellow", 2)
+        command = f"autograder accept {shlex.quote(report.assignment.name)} --cause {cause}"
+        _say(console, f"Remove the cause and regrade, or let the scores stand: {command}", "", 2)
+
+
+def _notes(notices: "Notices", label: str = "") -> Iterator[str]:
+    """The first few notices, each with the first few of its students."""
+    untold = notices.count
+    for text, notice in list(notices.by_text.items())[:MAX_NOTES]:
+        who = ", ".join(student.id for student in notice.members[:_MAX_NAMED])
+        if notice.size > _MAX_NAMED:
+            who += f" and {notice.size - _MAX_NAMED:,} more"
+        yield f"{who}{label}: {text}"
+        untold -= notice.size
+    if untold:
+        yield f"... and {untold:,} more{label}: see report.html"
 
 
 def _table(console: Console, words: list[str], figures: list[str], rows: list[list[str]]) -> None:

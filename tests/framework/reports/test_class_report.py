@@ -22,7 +22,7 @@ def test_students_are_grouped_by_mistake_and_else_by_behaviour(assignment, grade
     groups = report.questions["fit"].largest()
     assert [[student.id for student in group.members] for group in groups] == [["e", "f"], ["d"]]
     page = report.page()
-    for shown in ("Halved.", "code of a.", "code of x.", "detail of x.", "curves/mistakes/"):
+    for shown in ("Halved.", "code of a.", "code of x.", "detail of x.", "explain curves x "):
         assert page.count(shown) == 1
     assert "code of b." not in page and "code of stub." not in page
 
@@ -50,6 +50,6 @@ def test_a_large_class_keeps_few_examples_yet_finds_the_largest_groups(assignmen
         tally = report.questions["fit"]
         expected = [size for _, size in Counter(behaviours).most_common(MAX_GROUPS)]
         assert [group.size for group in tally.largest()] == expected
-        assert sum(bool(group.example) for group in tally.unexplained.values()) < 100
+        assert sum(bool(group.sample) for group in tally.unexplained.values()) < 100
         page = report.page()
         assert len(page) < 100_000 and f"and {3000 - MAX_ROWS} more" in page

@@ -9,8 +9,9 @@ import pytest
 
 from autograder.reports.class_report import ClassReport
 from autograder.reports.feedback import feedback_body, feedback_page, notebook_fragment
-from autograder.reports.feedback_plan import clip, outline
+from autograder.reports.feedback_plan import plan_question
 from autograder.reports.plot import HEIGHT, WIDTH, plot
+from autograder.reports.text import clip
 from autograder.result import CheckResult, Question, Series
 
 HIDDEN = CheckResult(
@@ -65,8 +66,8 @@ def test_the_root_cause_comes_first_and_needs_no_course(graded):
 )
 def test_the_state_of_a_question(verdicts, score, with_points, in_self_check):
     question = Question("q", score, 2, checks=[CheckResult("", "T", v) for v in verdicts.split()])
-    assert outline(question).state == with_points
-    assert outline(question, points=False).state == in_self_check
+    assert plan_question(question).state == with_points
+    assert plan_question(question, points=False).state == in_self_check
 
 
 def test_a_function_that_is_not_there_is_named(assignment, graded):

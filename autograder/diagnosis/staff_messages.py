@@ -1,0 +1,83 @@
+"""Messages that staff wrote for groups with the same wrong answer: solutions/NAME/explained/.
+
+A group is known by its `behaviour`, which changes with the seed and with the tests. So each file
+also keeps one member's code, which is graded like any submission to find today's behaviour.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+import yaml
+from msgspec import Struct
+
+from autograder.course.config import read_yaml
+from autograder.errors import AutograderError
+from autograder.files.atomic import write_atomically
+from autograder.files.submission import Files
+
+FOLDER = "explained"
+_HEADING = (
+    "# Written by `autograder explain`. The code is a student's: it runs only in the sandbox.\n"
+)
+
+
+class StaffMessage(Struct, forbid_unknown_fields=True):
+    """One file of the folder."""
+
+    question: str
+    message: str
+    behaviour: str  # the group's, when the message was written
+    code: dict[str, str] = {}  # one member's answer, by file name
+
+
+class StaffMessages:
+    """Finds the message for a behaviour. `behaviour_of` grades a question in these files."""
+
+    def __init__(self, solution_dir: Path, behaviour_of: Callable[[Files, str], str]) -> None:
+        self._messages = list(read_messages(solution_dir).values())
+        self._behaviour_of = behaviour_of
+        self._today: dict[str, dict[str, str]] = {}  # by question, then by behaviour
+
+    def find(self, question: str, behaviour: str) -> str:
+        """The message for this wrong answer, or nothing."""
+        messages = [message for message in self._messages if message.question == question]
+        for message in messages:
+            if message.behaviour == behaviour:
+                return message.message
+        if question not in self._today:
+            self._today[question] = {}
+            for message in messages:
+                files = {name: text.encode("utf-8") for name, text in message.code.items()}
+                self._today[question][self._behaviour_of(files, question)] = message.message
+        return self._today[question].get(behaviour, "")
+
+
+def read_messages(solution_dir: Path) -> dict[Path, StaffMessage]:
+    messages = {}
+    for path in sorted((solution_dir / FOLDER).glob("[!.]*.yml")):
+        try:
+            messages[path] = msgspec.convert(read_yaml(path), StaffMessage)
+        except msgspec.ValidationError as error:
+            raise AutograderError(f"{path}: {error}") from None
+    return messages
+
+
+def write_message(solution_dir: Path, message: StaffMessage) -> Path:
+    """Save a message, in place of any that was written for the same behaviour."""
+    path = solution_dir / FOLDER / f"{message.behaviour}.yml"
+    fields = msgspec.structs.asdict(message)
+    text = yaml.dump(fields, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    try:
+        path.parent.mkdir(exist_ok=True)
+        write_atomically(path, (_HEADING + text).encode("utf-8"))
+    except OSError as error:
+        raise AutograderError(f"The message cannot be saved in {path}: {error.strerror}.") from None
+    return path
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes text of several lines as a block, which a person can read."""
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
