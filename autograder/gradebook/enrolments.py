@@ -34,7 +34,7 @@ def read(
 def update(book: Gradebook, assignment: Assignment, news: Mapping[str, Enrolment]) -> None:
     """Record what a download says. What it leaves empty stays as it was."""
     with book.writing(assignment) as connection:
-        known = read(book, assignment)
+        known = read(book, assignment, news if len(news) == 1 else None)
         rows = []
         for student, new in news.items():
             merged = _merged(known.get(student, Enrolment()), new)
@@ -56,4 +56,6 @@ def _merged(old: Enrolment, new: Enrolment) -> Enrolment:
         new.identity.ids or old.identity.ids,
         new.identity.lms or old.identity.lms,
     )
-    return Enrolment(identity, new.status or old.status, new.unmatched_work)
+    return Enrolment(
+        identity, new.status or old.status, new.unmatched_work, new.launch or old.launch
+    )

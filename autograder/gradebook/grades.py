@@ -111,11 +111,15 @@ def _deadline(
     extensions = [policy.extensions[name] for name in names if name in policy.extensions]
     given = {mark.student: mark.until for mark in grade.marks if mark.kind == "extension"}
     extensions += [until for until in given.values() if until]
+    launched = []
     for member in team & known.keys():
-        status = known[member].status
+        status, launch = known[member].status, known[member].launch
         if status and status.deadline:
             extensions.append(status.deadline.isoformat())
-    return policy.deadline(assignment.course.config.timezone, extensions)
+        if launch and launch.due:
+            launched.append(launch.due)
+    due = max(launched, default=None)
+    return policy.deadline(assignment.course.config.timezone, extensions, due=due)
 
 
 def recompute(assignment: Assignment, facts: Grade) -> Grade:

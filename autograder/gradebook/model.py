@@ -33,12 +33,20 @@ class LmsStatus(Struct, frozen=True, omit_defaults=True):
     unread: str = ""  # a date in their row that could not be read
 
 
+class LaunchDates(Struct, frozen=True, omit_defaults=True):
+    """What the student's latest LTI launch said. Each replaces its like in grading.yml."""
+
+    due: datetime | None = None
+    lock: datetime | None = None
+
+
 class Enrolment(Struct, frozen=True, omit_defaults=True):
     """What downloads and rosters have said about one student in one assignment."""
 
     identity: Identity = Identity()
     status: LmsStatus | None = None
     unmatched_work: bool = False  # their latest download held work that matched no student
+    launch: LaunchDates | None = None
 
 
 class Acceptance(Struct):
