@@ -33,6 +33,7 @@ Cause = Literal[
     "not_submitted",  # the LMS lists the work as a draft, reopened or removed
     "not_downloaded",  # the LMS lists work that the download lacks
     "unread_date",  # a date that decides lateness could not be read
+    "typed_text",  # an answer typed into the LMS could not be graded as a file
 ]
 
 

@@ -34,6 +34,7 @@ CAUSES: dict[Cause, str] = {
     "not_submitted": "The LMS lists the work as a draft, reopened or removed",
     "not_downloaded": "The LMS lists work that the download lacks",
     "unread_date": "A date that decides lateness could not be read",
+    "typed_text": "An answer typed into the LMS could not be graded as a file",
 }
 
 
@@ -41,6 +42,10 @@ class Student(NamedTuple):
     id: str
     name: str
     link: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.id})" if self.name else self.id
 
 
 class Row(NamedTuple):

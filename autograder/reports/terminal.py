@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 MAX_STUDENTS = 40  # a larger class gets totals only
 MAX_NOTES = 5  # of each kind
 _MAX_NAMED = 3  # students in one note
+_NOTE_STYLES = {"flagged": "yellow", "unreadable": "yellow", "queued": "", "grader_fault": "red"}
 _DETAILED = 2  # questions whose first failure is printed in full
 
 
@@ -70,7 +71,8 @@ def print_result(
     console = console or Console()
     heading = [title]
     if points:
-        heading.append(name or result.student)
+        named = name and name != result.student
+        heading.append(f"{name} ({result.student})" if named else result.student)
         if result.score is not None:
             heading.append(f"{number(result.score)} / {number(result.max_score)}")
     _say(console, "  ".join(filter(None, heading)), "bold")
@@ -190,7 +192,7 @@ def print_summary(report: "ClassReport", console: Console | None = None) -> None
         _print_students(console, report)
     if report.scores:
         _print_tallies(console, report)
-    for kind, style in (("flagged", "yellow"), ("unreadable", "yellow"), ("grader_fault", "red")):
+    for kind, style in _NOTE_STYLES.items():
         for note in _notes(report.attention[kind], f" ({kind})"):
             _say(console, note, style)
     _print_holds(console, report)
@@ -216,7 +218,7 @@ def _print_students(console: Console, report: "ClassReport") -> None:
     rows = []
     for row in report.rows:
         scores = [row.score, *row.scores[: len(names)]]
-        rows.append([row.student.id, row.status, *(number(score) or "-" for score in scores)])
+        rows.append([row.student.label, row.status, *(number(score) or "-" for score in scores)])
     _table(console, ["student", "status"], ["score", *names], rows)
 
 
@@ -247,7 +249,7 @@ def _notes(notices: "Notices", label: str = "") -> Iterator[str]:
     """The first few notices, each with the first few of its students."""
     untold = notices.count
     for text, notice in list(notices.by_text.items())[:MAX_NOTES]:
-        who = ", ".join(student.id for student in notice.members[:_MAX_NAMED])
+        who = ", ".join(student.label for student in notice.members[:_MAX_NAMED])
         if notice.size > _MAX_NAMED:
             who += f" and {notice.size - _MAX_NAMED:,} more"
         yield f"{who}{label}: {text}"
