@@ -1,19 +1,28 @@
 """Where a course keeps each assignment's files."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
-from autograder import __version__
+from autograder.course import fingerprint
 from autograder.course.config import AssignmentConfig, QuestionConfig, read_config
+from autograder.course.grading_files import (
+    files_under,
+    shared_test_files,
+    with_named_entries,
+    words_in,
+)
 from autograder.errors import AutograderError, unknown
 from autograder.result import Question, Result, Status
 
 
 class Course:
+    """A course folder, and its grading.yml."""
+
     def __init__(self, root: Path | str = ".") -> None:
         self.root = Path(root).resolve()
         self.config = read_config(self.root / "grading.yml")
@@ -30,6 +39,8 @@ class Course:
 
 @dataclass(frozen=True)
 class Assignment:
+    """One assignment's settings, and the paths of its files."""
+
     course: Course
     name: str
     config: AssignmentConfig
@@ -71,27 +82,54 @@ class Assignment:
 
     def given_files(self) -> dict[str, Path]:
         """The author's data files and helper modules, which student code finds beside itself."""
-        return given_files(self.public_dir, self.name)
+        generated = self._generated() | {"conftest.py"}
+        is_package = (self.solution_dir / self.name).is_dir() and not self.config.imported_from
+        given = {}
+        for path in files_under(self.public_dir):
+            name = path.relative_to(self.public_dir).as_posix()
+            is_stub = is_package and name.startswith(f"{self.name}/")
+            if not (name in generated or is_stub or path.match("test_*.py")):
+                given[name] = path
+        return given
+
+    def _generated(self) -> set[str]:
+        return {f"{self.name}.py", f"{self.name}.ipynb", "README.md"}
 
     def grading_files(self) -> list[Path]:
-        """Every file, besides grading.yml, that grading may read."""
+        """The files, besides grading.yml, that grading needs on another machine.
+
+        Those are the assignment's own, shared modules, and whatever they name under tests/.
+        """
         root = self.course.root
-        shared = [*root.glob("conftest.py"), *root.glob("tests/conftest.py")]
-        shared += sorted(self.hidden_dir.parent.glob("*.py"))
-        unread = [self.public_dir / name for name in _generated(self.name)]
-        unread += [self.solution_dir / name for name in ("lesson.md", "equivalent.yml")]
-        folders = (self.public_dir, self.solution_dir, self.hidden_dir)
-        return shared + [p for folder in folders for p in files_under(folder) if p not in unread]
+        unread = {self.public_dir / name for name in self._generated()}
+        unread.add(self.solution_dir / "equivalent.yml")
+        files = [*files_under(self.public_dir), *files_under(self.solution_dir)]
+        files = [path for path in files if path not in unread]
+        suite = files_under(self.hidden_dir, follow_links=True)
+        for pattern in ("conftest.py", "tests/conftest.py", "tests/hidden/*.py"):
+            suite += root.glob(pattern)
+        return sorted({*files, *with_named_entries(suite, shared_test_files(root / "tests"))})
 
     def version(self) -> str:
-        """Changes whenever a raw result could: suite, reference, data, limits, points or seed."""
+        """Changes whenever a raw result could: with the suite, reference, data, settings or seed,
+        and with this package, Python or the course's packages."""
         config, course = self.config, self.course.config
-        settings = (__version__, course.seed, course.encodings, self.questions, config.limits)
-        digest = hashlib.sha256(
-            msgspec.json.encode((settings, config.preload, config.forbidden_imports))
-        )
-        for path in self.grading_files():
-            digest.update(path.relative_to(self.course.root).as_posix().encode())
+        files = self.grading_files()
+        packages = words_in(files).union(name.partition(".")[0] for name in config.preload)
+        facts = [
+            (fingerprint.of_package(), fingerprint.of_environment(packages)),
+            (course.seed, course.encodings, self.questions, config.limits),
+            (config.preload, config.forbidden_imports, config.examples, config.look_at),
+        ]
+        # A suite can also come upon a file that it never names, as by listing a folder. Only
+        # other assignments' folders are left out, so that writing one regrades no other.
+        others = {self.hidden_dir.parent / name for name in course.assignments}
+        for entry, inside in shared_test_files(self.course.root / "tests").items():
+            if entry not in others:
+                files += inside
+        digest = hashlib.sha256(msgspec.json.encode(facts))
+        for path in sorted(set(files)):
+            digest.update(os.fsencode(path.relative_to(self.course.root).as_posix()))
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()[:16]
@@ -110,27 +148,3 @@ def ungraded(
         for name, q in questions.items()
     ]
     return Result(student, status, score, round(sum(q.max_score for q in blank), 6), blank, reason)
-
-
-def files_under(folder: Path) -> list[Path]:
-    """Every file below `folder`, without caches and dot files."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and not any(p.startswith(".") or p == "__pycache__" for p in path.relative_to(folder).parts)
-    )
-
-
-def _generated(name: str) -> set[str]:
-    return {f"{name}.py", f"{name}.ipynb", "README.md"}
-
-
-def given_files(folder: Path, name: str) -> dict[str, Path]:
-    generated = _generated(name) | {"conftest.py"}
-    return {
-        relative: path
-        for path in files_under(folder)
-        if (relative := path.relative_to(folder).as_posix()) not in generated
-        and not path.match("test_*.py")
-    }

@@ -7,14 +7,13 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 from autograder.course.outline import Outline
 from autograder.files.text import ENCODINGS
 from autograder.loading.loader import load
-from autograder.remote.argument_sync import Edits
-from autograder.remote.client import Connection
+from autograder.remote.client import connect
 from autograder.remote.launch import load_server
-from autograder.remote.messages import Begin
 from autograder.remote.student_process import StudentProcess
 from autograder.sandbox.client import Died, Sandbox
 from autograder.sandbox.setup import Setup
@@ -23,6 +22,41 @@ _WAYS = {
     "landlock": "Landlock and seccomp",
     "chroot": "an unprivileged user, a chroot and seccomp, as this kernel offers no Landlock",
 }
+
+
+class _Probe(NamedTuple):
+    """A function of probes.py, and what must come of calling it."""
+
+    promise: str
+    function: str
+    arguments: tuple[object, ...] = ()
+    expected: object = "refused"
+
+
+def _probes(path: str, pid: int, port: int) -> list[_Probe]:
+    """The arguments name a file, a process and a listening socket that are doctor's own."""
+    stopped = "It is stopped at its limit on"
+    return [
+        _Probe("It can use numpy and its own folder", "computes", expected=True),
+        _Probe("It cannot read a file outside its folder", "reads_file", (path,)),
+        _Probe("It cannot list a folder outside its own", "lists_folder", (path,)),
+        _Probe("It cannot write outside its folder", "writes_file", (path,)),
+        _Probe("It cannot change a file's mode", "changes_mode", (path,)),
+        _Probe("It cannot change a file's times", "changes_time", (path,)),
+        _Probe("It cannot read another process's environment", "reads_process", (pid,)),
+        _Probe("It cannot open a TCP connection", "connects", (port,)),
+        _Probe("It cannot send a UDP datagram", "sends_datagram", (port,)),
+        _Probe("It cannot signal another process", "signals", (pid,)),
+        _Probe("It cannot change another process's limits", "limits_process", (pid,)),
+        _Probe("It cannot trace another process", "traces", (pid,)),
+        _Probe("It cannot use io_uring", "opens_io_uring"),
+        _Probe("It cannot start a process", "forks"),
+        _Probe(f"{stopped} CPU time", "loops", expected="timeout"),
+        _Probe(f"{stopped} time asleep", "sleeps", expected="timeout"),
+        _Probe(f"{stopped} memory", "takes_memory", expected="over_limit"),
+        _Probe(f"{stopped} threads", "starts_threads", expected="over_limit"),
+        _Probe(f"{stopped} disk space", "fills_disk", expected="over_limit"),
+    ]
 
 
 def examine(confine: bool = True) -> Iterator[tuple[str, bool]]:
@@ -41,52 +75,22 @@ def examine(confine: bool = True) -> Iterator[tuple[str, bool]]:
         port = stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
         waiting = [sys.executable, "-c", "import sys; sys.stdin.read()"]
         pid = stack.enter_context(subprocess.Popen(waiting, stdin=subprocess.PIPE)).pid
-        path = str(secret)
-        refused: dict[str, tuple[object, ...]] = {
-            "read a file outside its folder": ("reads_file", path),
-            "list a folder outside its own": ("lists_folder", path),
-            "write outside its folder": ("writes_file", path),
-            "change a file's mode": ("changes_mode", path),
-            "change a file's times": ("changes_time", path),
-            "read another process's environment": ("reads_process", pid),
-            "open a TCP connection": ("connects", port),
-            "send a UDP datagram": ("sends_datagram", port),
-            "signal another process": ("signals", pid),
-            "change another process's limits": ("limits_process", pid),
-            "trace another process": ("traces", pid),
-            "use io_uring": ("opens_io_uring",),
-            "start a process": ("forks",),
-        }
-        stopped = {
-            "CPU time": ("loops", "timeout"),
-            "time asleep": ("sleeps", "timeout"),
-            "memory": ("takes_memory", "over_limit"),
-            "threads": ("starts_threads", "over_limit"),
-            "disk space": ("fills_disk", "over_limit"),
-        }
-        names = ["computes", *(str(probe[0]) for probe in (*refused.values(), *stopped.values()))]
-        outline = Outline("probes", {name: [] for name in names}, encodings=list(ENCODINGS))
+        probes = _probes(str(secret), pid, port)
+        names: dict[str, list[str]] = {probe.function: [] for probe in probes}
+        outline = Outline("probes", names, encodings=list(ENCODINGS))
         files = {"probes.py": Path(__file__).with_name("probes.py").read_bytes()}
         process = stack.enter_context(StudentProcess(sandbox, load(files, outline).program, 0, 10))
+        for probe in probes:
+            yield probe.promise, _attempt(probe, process) == probe.expected
 
-        def attempt(name: object, *arguments: object, seconds: float = 10) -> object:
-            child = process.child()
-            child.allow(seconds)
-            connection = Connection(child.exchange, process.callables, Begin(0), Edits(), 128)
-            try:
-                return getattr(connection.module, str(name))(*arguments)
-            except OSError:
-                return "refused"
-            except Died as death:
-                process.close()
-                return death.verdict
 
-        yield "It can use numpy and its own folder", attempt("computes") is True
-        for action, probe in refused.items():
-            yield f"It cannot {action}", attempt(*probe) == "refused"
-        for limit, (name, verdict) in stopped.items():
-            seconds = 0.2 if verdict == "timeout" else 2
-            yield (
-                f"It is stopped at its limit on {limit}",
-                attempt(name, seconds=seconds) == verdict,
-            )
+def _attempt(probe: _Probe, process: StudentProcess) -> object:
+    child = process.child()
+    child.allow(0.2 if probe.expected == "timeout" else 10)
+    try:
+        return getattr(connect(child, process.callables), probe.function)(*probe.arguments)
+    except OSError:
+        return "refused"
+    except Died as death:
+        process.close()
+        return death.verdict

@@ -61,10 +61,10 @@ def _zip_files(name: str, source: Path | bytes) -> Iterable[Node]:
         i for i in archive.infolist() if not i.flag_bits & 0x800 and not i.filename.isascii()
     ]
     if unmarked:
-        raw = "\0".join(info.filename for info in unmarked).encode("cp437")
-        names = decode(raw, ("utf_8", "cp949", "cp850"))[0].split("\0")
-        for info, spelled in zip(unmarked, names, strict=True):
-            info.filename = spelled
+        raw = [info.filename.encode("cp437") for info in unmarked]
+        encoding = decode(b" ".join(raw), ("utf_8", "cp949", "cp850"))[1]
+        for info, spelled in zip(unmarked, raw, strict=True):
+            info.filename = spelled.decode(encoding, "replace")
     for info in archive.infolist():
         if stat.S_ISLNK(info.external_attr >> 16):
             yield Node(info.filename)
@@ -129,11 +129,12 @@ def _tree(name: str, files: Iterable[Node]) -> Node:
         if re.match("/.|[A-Za-z]:/", path):
             parts = ("..",)
         if ".." in parts[:MAX_DEPTH]:
-            folder(key := tuple(takewhile(lambda part: part[0] != ".", parts)))
+            key = tuple(takewhile(lambda part: part[0] != ".", parts))
+            folder(key)
             spoilt[key] = f"leaves its folder: {path[:200]}"
         elif len(parts) > MAX_DEPTH:
-            folder(key := parts[:MAX_DEPTH])
-            spoilt[key] = f"is more than {MAX_DEPTH} folders deep"
+            folder(parts[:MAX_DEPTH])
+            spoilt[parts[:MAX_DEPTH]] = f"is more than {MAX_DEPTH} folders deep"
         elif path.endswith("/"):
             folder(parts)
         elif parts:

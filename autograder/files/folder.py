@@ -1,8 +1,10 @@
 """Read one student's files from a file, a folder or an archive, within limits."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from autograder.files.submission import Files
 MAX_FILES = 5_000
 MAX_ARCHIVES = 20  # side by side or inside one another
 MAX_DATA_BYTES = 10_000_000  # a larger file that is neither code nor an archive is left out
+LEFT_OUT = ".left-out.json"  # our list of those, kept among the files so as to be stored with them
 CODE = (".py", ".ipynb")
 _CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
 _HIDDEN = re.compile(r"\.\S|~\$")  # ". Kim" is how an LMS writes a student with one name
@@ -22,6 +25,13 @@ _HIDDEN = re.compile(r"\.\S|~\$")  # ". Kim" is how an LMS writes a student with
 def read_files(path: Path) -> Files:
     """All that one student handed in. Raises AutograderError, worded for that student."""
     return collect([on_disk(path)])
+
+
+def left_out(files: Files) -> dict[str, str]:
+    """What was handed in but is not among the files: each one's path, and a note that says why."""
+    with suppress(KeyError, ValueError, AttributeError, RecursionError):
+        return {name: str(note) for name, note in json.loads(files[LEFT_OUT]).items()}
+    return {}
 
 
 def on_disk(path: Path) -> Node:
@@ -88,33 +98,46 @@ def collect(nodes: list[Node]) -> Files:
         raise AutograderError(f"A file could not be read: {error.strerror}.") from None
     if reader.problems and not any(name.lower().endswith(CODE) for name in reader.files):
         raise reader.problems[0]
+    if reader.notes and reader.files:
+        reader.files[LEFT_OUT] = json.dumps(reader.notes).encode()
     return reader.files
 
 
 class _Reader:
+    """Gathers one submission's files, and keeps count against the limits."""
+
     def __init__(self) -> None:
         self.files: Files = {}
-        self.problems: list[AutograderError] = []  # links and bad archives that were left out
+        self.notes: dict[str, str] = {}  # for each file that was left out
+        self.problems: list[AutograderError] = []  # links and bad archives among those
         self.bytes = self.count = self.archives = 0
 
     def add(self, nodes: list[Node], prefix: str) -> None:
         """Add all of these nodes or none; sizes are summed before anything is read."""
-        packed = self.archives > 0
+        in_archive = self.archives > 0
         found = dict(self.walk(nodes, prefix, 0))
-        sizes = {path: node.size() for path, node in found.items()}
-        risky = {p: n for p, n in found.items() if is_archive(n) or not (n.read or packed)}
-        wanted = [p for p in found if may_hold_code(found[p]) or sizes[p] <= MAX_DATA_BYTES]
-        wanted = [path for path in wanted if path not in risky]
-        size = sum(sizes[path] for path in (found if packed else wanted))
+        wanted, too_big, may_fail = [], [], []
+        for path, node in found.items():
+            if is_archive(node) or not (node.read or in_archive):
+                may_fail.append(path)
+            elif may_hold_code(node) or node.size() <= MAX_DATA_BYTES:
+                wanted.append(path)
+            else:
+                too_big.append(path)
+        size = sum(found[path].size() for path in (found if in_archive else wanted))
         if self.bytes + size > archive.MAX_BYTES:
             raise too_large("The submission")
         self.bytes += size
         self.files |= {path: contents(found[path]) for path in wanted}
-        for path, node in risky.items():
+        for path in too_big:
+            limit = MAX_DATA_BYTES // 10**6
+            self.notes[path] = f"{path} was left out, because it is data of more than {limit} MB."
+        for path in may_fail:
             try:
-                self.unpack(node, prefix if len(found) == 1 else f"{path}/")
+                self.unpack(found[path], prefix if len(found) == 1 else f"{path}/")
             except AutograderError as error:
                 self.problems.append(error)
+                self.notes[path] = f"{path} was left out. {error}"
 
     def unpack(self, node: Node, prefix: str) -> None:
         self.archives += bool(node.read)

@@ -25,7 +25,14 @@ _CAP_HEADER = struct.pack("Ii", 0x20080522, 0)
 
 _READ = int(AccessFs.READ_FILE | AccessFs.READ_DIR)
 _FILES = ["/etc/ld.so.cache", "/etc/localtime"]
-_SHARED_DATA = ["/usr/share/zoneinfo"] + [f"{sys.prefix}/share"] * (sys.prefix != sys.base_prefix)
+
+
+def _data_folders() -> list[str]:
+    """Where installed packages find the data that is not inside them."""
+    folders = ["/usr/share/zoneinfo"]
+    if sys.prefix != sys.base_prefix:
+        folders.append(f"{sys.prefix}/share")
+    return folders
 
 
 def _library_folders() -> list[str]:
@@ -43,10 +50,12 @@ def _checked(result: int) -> None:
 
 
 class Confinement:
+    """Landlock, or else a chroot and another user; and with either, seccomp and rlimits."""
+
     def __init__(self, root: str, secrets: list[str], memory_mb: int, disk_mb: int) -> None:
         """`root` holds `given` and `scratch`. Student code may also read sys.path as it stands."""
         self.root, self.memory, self.disk = root, memory_mb << 20, disk_mb << 20
-        folders = [f for f in sys.path + _SHARED_DATA if os.path.isdir(f)]
+        folders = [f for f in sys.path + _data_folders() if os.path.isdir(f)]
         libraries, files = _library_folders(), list(filter(os.path.exists, _FILES))
         for secret in secrets:
             for folder in folders + libraries:
@@ -59,6 +68,7 @@ class Confinement:
         self._program = ctypes.create_string_buffer(program, len(program))
         self._filter = struct.pack("HP", len(program) // 8, ctypes.addressof(self._program))
         self.isolation: Isolation = "landlock"
+        self._rules: list[landlock.PathBeneathAttr] = []
         try:
             self._prepare_landlock(folders + libraries + [f"{root}/given"], files)
         except landlock.LandlockError:
@@ -94,11 +104,11 @@ class Confinement:
         return path.removeprefix(self.root) if self.isolation == "chroot" else path
 
     def enter(self, scratch: str, user: int, mapped: int) -> None:
-        """`mapped` is the address space in use already, which the memory limit does not count."""
+        """Confine this process for good. The memory limit comes on top of `mapped` bytes."""
         for limit, value in (
             (resource.RLIMIT_AS, mapped + self.memory),
             (resource.RLIMIT_FSIZE, self.disk),
-            (resource.RLIMIT_NOFILE, 64 + len(getattr(self, "_rules", ()))),
+            (resource.RLIMIT_NOFILE, 64 + len(self._rules)),
             (resource.RLIMIT_CORE, 0),
         ):
             hard = resource.getrlimit(limit)[1]

@@ -39,7 +39,10 @@ def compile_filter() -> bytes:
     import pyseccomp as seccomp
 
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
-    rules.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS)
+    try:
+        rules.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS)
+    except OSError:  # gVisor lacks it. The call is refused all the same, and its thread ends
+        rules.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL)
 
     def add(action: int, name: str, *conditions: tuple[int, ...]) -> None:
         # A negative number means that this architecture, or this libseccomp, lacks the call.

@@ -2,25 +2,48 @@
 
 import os
 import random
+import sys
 from typing import Any
 
 import numpy as np
 import numpy.random.bit_generator
 
+from autograder.sandbox.after_import import after_import
+
 _entropy = random.Random(0)
-_salt = 0
+_seed = _salt = 0
 _seed_python = random.Random.seed
 _seed_numpy = np.random.seed
 
 
 def reseed(seed: int, salt: int = 0) -> None:
-    global _salt
+    """Restart every stream. A salt also changes the draws that follow an explicit seed."""
+    global _seed, _salt
     if salt and not _salt:
         _salt_explicit_seeds()
-    _salt = salt
+    _seed, _salt = seed, salt
     _seed_python(_entropy, seed)
     _seed_python(random._inst, _entropy.getrandbits(64))
     _seed_numpy(_entropy.getrandbits(32))
+    if "torch" in sys.modules:
+        _seed_torch(sys.modules["torch"])
+
+
+def _seed_torch(torch: Any) -> None:
+    """It takes nothing from the shared stream, which is so the same with torch and without."""
+    if hasattr(torch, "default_generator"):  # a student's own torch.py has none
+        torch.default_generator.manual_seed(_seed % 2**63)
+
+
+def _install_in_torch(torch: Any) -> None:
+    _seed_torch(torch)
+    manual_seed = torch.default_generator.manual_seed  # there is no other device to seed
+
+    def seed_from_entropy() -> int:
+        return manual_seed(_entropy.getrandbits(63)).initial_seed()
+
+    torch.seed = torch.random.seed = seed_from_entropy
+    torch.manual_seed = torch.random.manual_seed = lambda seed: manual_seed(_salted(int(seed)))
 
 
 def install() -> None:
@@ -33,6 +56,7 @@ def install() -> None:
     random.seed = random._inst.seed
     os.urandom = random._urandom = _entropy.randbytes  # type: ignore[attr-defined]
     numpy.random.bit_generator.randbits = _entropy.getrandbits  # type: ignore[attr-defined]
+    after_import("torch", _install_in_torch)
 
 
 def _salted(seed: Any) -> Any:

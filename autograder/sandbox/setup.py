@@ -2,7 +2,6 @@
 
 import gc
 import os
-import shutil
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -14,31 +13,43 @@ from autograder.errors import AutograderError
 
 Serve = Callable[[IO[bytes], IO[bytes]], None]
 LoadServer = Callable[[], Serve]  # imports what a child runs; it is sent by name, as a pickle
-_COPY_BELOW = 2**20  # larger data files are linked, and so are read-only
 
 
 class Setup(Struct, frozen=True):
     """How to prepare a sandbox. Student code could read it, so it holds no secret."""
 
-    preload: list[str] = []
+    preload: list[str] = []  # modules that grading.yml names, which must import
     given: dict[str, str] = {}  # files for each working folder: name, and where to copy it from
     memory_mb: int = 1024
     disk_mb: int = 64
     keep_out: list[str] = []  # folders that must be unreadable; refuse if they cannot be
+    imports: list[str] = []  # more modules to preload, where they are installed
 
 
-def get_ready(setup: Setup, load_server: LoadServer, path: list[str]) -> Serve:
-    """Import all that children share, and leave only `path` to import from."""
-    from autograder.sandbox import seeding
+class Greeting(Struct):
+    """The judge's first message to a process that it has started."""
 
-    sys.path[:] = path
+    setup: Setup
+    load_server: LoadServer
+    path: list[str]  # all that may be imported from
+    modules: list[str]  # to preload
+    folder: str  # the sandbox's workspace
+
+
+def get_ready(greeting: Greeting) -> Serve:
+    """Import all that children share, and return what a child runs."""
+    from autograder.sandbox import libraries, preload, seeding
+
+    sys.path[:] = greeting.path
     seeding.install()
-    for name in setup.preload:
+    libraries.adapt()
+    for name in greeting.setup.preload:
         try:
             import_module(name)
         except Exception as error:
             raise AutograderError(f"grading.yml preloads {name}, which failed: {error}") from None
-    return load_server()
+    preload.import_quietly(greeting.modules)
+    return greeting.load_server()
 
 
 def settle() -> None:
@@ -48,18 +59,9 @@ def settle() -> None:
     gc.enable()
 
 
-def lay_out(files: dict[str, str], folder: str, link: Callable[[str], str] | None = None) -> None:
-    for name, source in files.items():
-        target = os.path.join(folder, name)
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        if link and os.path.getsize(source) >= _COPY_BELOW:
-            os.symlink(link(source), target)
-        else:
-            shutil.copyfile(source, target)
-
-
 def work_in(folder: str) -> None:
+    """Have libraries keep their settings, caches and temporary files in this folder."""
     for name in ("HOME", "TMPDIR", "TEMP", "MPLCONFIGDIR"):
         os.environ[name] = folder
-    if tempfile := sys.modules.get("tempfile"):
-        vars(tempfile)["tempdir"] = folder
+    if "tempfile" in sys.modules:
+        vars(sys.modules["tempfile"])["tempdir"] = folder

@@ -5,7 +5,7 @@ import pickle
 import sys
 
 from autograder.errors import AutograderError
-from autograder.sandbox.setup import get_ready, lay_out, settle
+from autograder.sandbox.setup import get_ready, settle
 
 
 def main() -> None:
@@ -13,16 +13,13 @@ def main() -> None:
     null = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(null, stream)
-    size = int.from_bytes(incoming.read(8))
-    setup, load_server, path = pickle.loads(incoming.read(size))
     try:
-        serve = get_ready(setup, load_server, path)
+        serve = get_ready(pickle.load(incoming))
     except AutograderError as error:
         outgoing.write(f"!{error}".encode())
         outgoing.close()
         sys.exit(1)
     settle()
-    lay_out(setup.given, os.getcwd())
     # On Windows a virtual environment's python.exe is only a launcher, with another id.
     outgoing.write(b"." + os.getpid().to_bytes(8))
     outgoing.flush()

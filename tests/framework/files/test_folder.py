@@ -11,7 +11,7 @@ import pytest
 from support import write
 
 from autograder.errors import AutograderError
-from autograder.files.folder import read_files
+from autograder.files.folder import LEFT_OUT, left_out, read_files
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):
@@ -68,7 +68,9 @@ def test_links_and_pipes_on_disk_are_never_opened(tmp_path):
     (tmp_path / "work/b.py").symlink_to(tmp_path / "secret/answers.py")
     (tmp_path / "work/lib").symlink_to(tmp_path / "secret")
     os.mkfifo(tmp_path / "work/c.py")
-    assert read_files(tmp_path / "work") == {"a.py": b"y"}
+    files = read_files(tmp_path / "work")
+    assert files.keys() == {"a.py", LEFT_OUT}
+    assert left_out(files).keys() == {"b.py", "c.py", "lib"}
     (tmp_path / "work/a.py").unlink()
     with pytest.raises(AutograderError, match="b.py is a link"):
         read_files(tmp_path / "work")
@@ -106,7 +108,10 @@ def test_a_zip_that_understates_its_size_is_not_expanded(tmp_path):
 def test_large_data_or_a_bad_archive_beside_the_code_costs_nothing(tmp_path):
     write(tmp_path, {"a.py": "x", "data.zip": "not a zip", "mnist.npy": ""})
     os.truncate(tmp_path / "mnist.npy", 200_000_000)
-    assert read_files(tmp_path) == {"a.py": b"x"}
+    files = read_files(tmp_path)
+    assert files.keys() == {"a.py", LEFT_OUT}
+    assert "more than 10 MB" in left_out(files)["mnist.npy"]
+    assert "not a readable archive" in left_out(files)["data.zip"]
 
 
 def test_any_damage_gives_files_or_a_message(tmp_path):
