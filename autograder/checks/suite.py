@@ -134,7 +134,7 @@ def make_importable(*folders: str) -> None:
 
 
 @contextmanager
-def collect(spec: GradingSpec) -> Iterator[list[Check]]:
+def collect(spec: GradingSpec, temporary: str | None = None) -> Iterator[list[Check]]:
     """Public checks first. No ini file, environment variable or other plugin has a say."""
     files = [*suite_files(spec.public_dir), *suite_files(spec.hidden_dir)]
     if not spec.hidden_dir:  # in a handout, the student's own tests may lie beside ours
