@@ -1,129 +1,167 @@
 """Tests the tests: is the suite fair to correct work, strict with wrong work, and steady?"""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import cycle
+from pathlib import Path
 
-from autograder.authoring.auditor import Auditor, open_auditor
+from autograder.authoring.auditor import Auditor, Solution, open_auditor
+from autograder.authoring.recording import stub_of
 from autograder.checks.spec import spec_of
 from autograder.course.config import read_yaml
 from autograder.course.layout import Assignment
-from autograder.course.outline import reference_source
-from autograder.course.stubs import stub_source
+from autograder.course.solution import (
+    dotted_name,
+    lines_that_make,
+    reference_files,
+    solution_regions,
+)
 from autograder.course.variants import read_variant
-from autograder.diagnosis.mutants import mutants_of
+from autograder.diagnosis.mutants import Mutant, mutants_of
 from autograder.errors import AutograderError
+from autograder.files.submission import Files
 from autograder.judges.pool import Pool
 from autograder.result import Result
 
 
 @dataclass
 class Finding:
+    """One thing that the audit checks. It holds if there are no problems."""
+
     claim: str
     problems: list[str] = field(default_factory=list)
 
 
 def audit(assignment: Assignment, seeds: int, jobs: int | None = None) -> Iterator[Finding]:
     """Each part of the audit, as it finishes."""
-    reference, stub = reference_source(assignment), stub_source(assignment)
-    alternatives = {
-        path.stem: read_variant(assignment, path)[0] for path in assignment.variants("alternatives")
-    }
-    with Pool(open_auditor, spec_of(assignment), jobs, None) as judges:
+    spec, alternatives = spec_of(assignment), {}
+    for path in assignment.variants("alternatives"):
+        variant = read_variant(assignment, path)
+        alternatives[f"alternatives/{path.name}"] = spec.variant(variant.source, variant.file)
+    mistakes = {name: spec.variant(m.source, m.file) for name, m in spec.mistakes.items()}
+    with Pool(open_auditor, spec, jobs, None) as judges:
 
-        def grade(name: str, source: str) -> Future[Result]:
-            return judges.call(Auditor.grade, name, source)
+        def graded(work: dict[str, Files], judge: Callable[[Result], list[str]]) -> list[str]:
+            runs = [judges.call(Auditor.grade, name, files) for name, files in work.items()]
+            return [problem for run in runs for problem in _problems(run.result(), judge)]
 
         judges.wait()
-        yield Finding(
-            "The reference earns everything", _lost(grade("reference", reference).result())
-        )
-        yield Finding("The stub earns nothing", _earned(grade("stub", stub).result()))
-        graded = [grade(f"alternatives/{name}.py", text) for name, text in alternatives.items()]
-        problems = [problem for future in graded for problem in _lost(future.result())]
-        yield Finding(f"Each alternative earns everything ({len(graded)})", problems)
-        mistakes = judges.spec.mistakes
-        graded = [grade(name, source) for name, (source, _) in mistakes.items()]
-        problems = [problem for future in graded for problem in _missed(future.result())]
-        yield Finding(f"Each mistake loses points and is diagnosed ({len(graded)})", problems)
-        yield _mutants(assignment, reference, judges)
-        yield _seeds(list(alternatives.items()) or [("", reference)], seeds, judges)
+        problems = graded({"reference": spec.reference}, _failed_checks)
+        yield Finding("The reference earns everything", problems)
+        yield Finding("The stub earns nothing", graded({"stub": stub_of(spec)}, _free_points))
+        problems = graded(alternatives, _failed_checks)
+        yield Finding(f"Each alternative earns everything ({len(alternatives)})", problems)
+        problems = graded(mistakes, _undiagnosed)
+        yield Finding(f"Each mistake loses points and is diagnosed ({len(mistakes)})", problems)
+        yield _mutants(assignment, judges)
+        yield _seeds([Solution(name, files) for name, files in alternatives.items()], seeds, judges)
 
 
-def _lost(result: Result) -> list[str]:
+def _problems(result: Result, judge: Callable[[Result], list[str]]) -> list[str]:
     if result.status != "graded":
         return [f"{result.student}: {result.reason} {' '.join(result.flags)}"]
+    return judge(result)
+
+
+def _failed_checks(result: Result) -> list[str]:
     failed = [c for q in result.questions for c in q.checks if c.verdict != "passed"]
-    return [f"{result.student} fails {check.id}\n{check.detail}" for check in failed[:2]]
+    problems = [f"{result.student} does not load: {error}" for error in result.load_errors]
+    problems += [f"{result.student} fails {check.id}\n{check.detail}" for check in failed]
+    return problems[:2]
 
 
-def _earned(result: Result) -> list[str]:
-    if result.status != "graded":
-        return _lost(result)
-    passed = [
-        c for q in result.questions for c in q.checks if c.verdict == "passed" and not c.public
-    ]
-    return [f"The stub passes {check.id}" for check in passed]
+def _free_points(result: Result) -> list[str]:
+    hidden = [check for q in result.questions for check in q.checks if not check.public]
+    return [f"The stub passes {check.id}" for check in hidden if check.verdict == "passed"]
 
 
-def _missed(result: Result) -> list[str]:
-    if result.status != "graded":
-        return _lost(result)
+def _undiagnosed(result: Result) -> list[str]:
     file = f"mistakes/{result.student}.py"
-    if broken := [note for note in result.notes if " failed with " in note]:
-        return [f"{file} does not load: {broken[0]}"]
+    if result.load_errors:
+        return [f"{file} does not load: {result.load_errors[0]}"]
     lost = [q for q in result.questions if q.score is not None and q.score < q.max_score]
     if not lost:
         return [f"{file} earns full marks: no hidden check catches it."]
     if any(question.mistake == result.student for question in lost):
         return []
     others = sorted({question.mistake for question in lost} - {""})
+    given = f"the diagnosis of {', '.join(others)}" if others else "no diagnosis"
     return [
-        f"{file} gets {'the diagnosis of ' + ', '.join(others) if others else 'no diagnosis'}. "
+        f"{file} gets {given}. "
         "Does another mistake fail the checks in just the same way? Does this one only time out?"
     ]
 
 
-def _mutants(assignment: Assignment, reference: str, judges: Pool[Auditor]) -> Finding:
+@dataclass(frozen=True)
+class _FileMutant:
+    """A mutant of one of the reference's files."""
+
+    file: str
+    mutant: Mutant
+
+    @property
+    def key(self) -> str:
+        """How equivalent.yml names it. In a package, that begins with its module."""
+        return dotted_name(self.file, "") + self.mutant.key
+
+
+def _mutants_to_catch(assignment: Assignment) -> Iterator[_FileMutant]:
+    """Those of the solution, less the figures and other answers that staff mark."""
+    sources = reference_files(assignment)
+    marked = {name for name, q in assignment.questions.items() if q.marked_by == "staff"}
+    with_regions = [file for file, source in sources.items() if solution_regions(source, file)]
+    for file in with_regions or sources:
+        for_staff = lines_that_make(marked, sources[file])
+        for mutant in mutants_of(sources[file]):
+            if mutant.line not in for_staff:
+                yield _FileMutant(file, mutant)
+
+
+def _mutants(assignment: Assignment, judges: Pool[Auditor]) -> Finding:
     path = assignment.solution_dir / "equivalent.yml"
+    excused, mutants = _equivalent_mutants(path), list(_mutants_to_catch(assignment))
+    runs = []
+    for each in mutants:
+        files = judges.spec.variant(each.mutant.source, each.file)
+        runs.append(judges.call(Auditor.survives, files, each.mutant.function))
+    survivors = [each for each, run in zip(mutants, runs, strict=True) if run.result()]
+    unexplained = [each for each in survivors if each.key not in excused]
+    problems = [_describe(each, path) for each in unexplained]
+    for key in sorted(excused - {each.key for each in survivors}):
+        problems.append(f"{path.name} lists what is not a surviving mutant: {key}")
+    caught, equivalent = len(mutants) - len(survivors), len(survivors) - len(unexplained)
+    claim = f"{caught} of {len(mutants)} mutants are caught, and {equivalent} equivalent"
+    return Finding(claim, problems)
+
+
+def _equivalent_mutants(path: Path) -> set[str]:
     reasons = (read_yaml(path) if path.exists() else None) or {}
     if not isinstance(reasons, dict) or not all(r and isinstance(r, str) for r in reasons.values()):
         raise AutograderError(f"{path}: each entry is a mutant, then why it is still correct.")
-    mutants = mutants_of(reference)
-    runs = [judges.call(Auditor.survives, m.source, m.function) for m in mutants]
-    survivors = [mutant for mutant, run in zip(mutants, runs, strict=True) if run.result()]
-    problems = [
-        f"A mutant earns full marks: {assignment.reference.name}, line {mutant.line}\n"
+    return set(reasons)
+
+
+def _describe(survivor: _FileMutant, path: Path) -> str:
+    mutant, quoted = survivor.mutant, survivor.key.replace("'", "''")
+    return (
+        f"A mutant earns full marks: {survivor.file}, line {mutant.line}\n"
         f"- {mutant.before}\n+ {mutant.after}\n"
         f"Add a check that fails it or, if it is correct too, this line to {path.name}:\n"
-        f"'{mutant.key.replace(chr(39), chr(39) * 2)}': why it is correct"
-        for mutant in survivors
-        if mutant.key not in reasons
-    ]
-    stale = reasons.keys() - {mutant.key for mutant in survivors}
-    problems += [
-        f"{path.name} lists what is not a surviving mutant: {key}" for key in sorted(stale)
-    ]
-    excused = sum(mutant.key in reasons for mutant in survivors)
-    caught = len(mutants) - len(survivors)
-    return Finding(
-        f"{caught} of {len(mutants)} mutants are caught, and {excused} equivalent", problems
+        f"'{quoted}': why it is correct"
     )
 
 
-def _seeds(variants: list[tuple[str, str]], seeds: int, judges: Pool[Auditor]) -> Finding:
+def _seeds(alternatives: list[Solution], seeds: int, judges: Pool[Auditor]) -> Finding:
     """Each seed tries the reference, and the next alternative in turn."""
-    runs = [
-        judges.call(Auditor.reseeded, f"audit {n}", *variants[n % len(variants)])
-        for n in range(seeds)
-    ]
-    failures = defaultdict(list)
+    turns = cycle(alternatives)
+    runs = [judges.call(Auditor.reseeded, f"audit {n}", next(turns, None)) for n in range(seeds)]
+    details = defaultdict(list)
     for run in runs:
-        for check, who, detail in run.result():
-            failures[check, who].append(detail)
+        for failure in run.result():
+            details[failure.check, failure.solution].append(failure.detail)
     problems = [
-        f"{check} is flaky: it fails {who} on {len(details)} of the seeds\n{details[0]}"
-        for (check, who), details in failures.items()
+        f"{check} is flaky: it fails {who} on {len(seen)} of the seeds\n{seen[0]}"
+        for (check, who), seen in details.items()
     ]
     return Finding(f"No check is flaky over {seeds} seeds", problems)

@@ -2,55 +2,89 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from autograder.checks.spec import GradingSpec
 from autograder.errors import AutograderError
+from autograder.files.submission import Files
 from autograder.grading.grader import Grader, open_grader
 from autograder.remote.student_process import StudentProcess
 from autograder.result import Result
 from autograder.sandbox.client import Sandbox
 
 
+@dataclass(frozen=True)
+class Solution:
+    """A correct piece of work: the reference or an alternative."""
+
+    name: str
+    files: Files
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A check that a correct solution failed."""
+
+    check: str
+    solution: str
+    detail: str
+
+
 class Auditor:
+    """Runs the author's own code, which may import anything, against the hidden checks."""
+
     def __init__(self, grader: Grader) -> None:
         self.grader, self.runner = grader, grader.runner
         self.hidden = [check for check in grader.checks if not check.public]
 
-    def grade(self, student: str, source: str) -> Result:
-        return self.grader.grade(student, self.grader.spec.variant(source), trusted=True)
+    def grade(self, name: str, files: Files) -> Result:
+        return self.grader.grade(name, files, trusted=True)
 
-    def _process(self, source: str) -> StudentProcess:
-        files = self.grader.spec.variant(source)
+    def _process(self, files: Files) -> StudentProcess:
         return self.runner.process(self.grader.load(files, trusted=True).program)
 
-    def survives(self, source: str, function: str) -> bool:
+    def survives(self, files: Files, function: str) -> bool:
         """Whether every hidden check passes. Those that call the function itself go first."""
         baselines = self.runner.baselines
         checks = sorted(self.hidden, key=lambda check: function not in baselines[check.id].touched)
-        with self._process(source) as process:
+        with self._process(files) as process:
             return all(
                 self.runner.run_check(check, process).verdict == "passed" for check in checks
             )
 
-    def reseeded(self, seed: str, name: str, source: str) -> list[tuple[str, str, str]]:
+    def reseeded(self, seed: str, alternative: Solution | None) -> list[Failure]:
         """The checks that the reference, or this alternative, fails under another course seed."""
-        runner, failures = self.runner, []
+        with self._under(seed):
+            failures = list(self._set_baselines())
+            if alternative:
+                failures += self._failures_of(alternative)
+        return failures
+
+    @contextmanager
+    def _under(self, seed: str) -> Iterator[None]:
+        runner = self.runner
         kept = runner.seed, runner.baselines
         runner.seed, runner.baselines = seed, {}
         try:
-            with runner.reference_as_student() as model, self._process(source) as other:
-                for check in self.hidden:
-                    try:
-                        runner.set_baseline(check, model)
-                    except AutograderError as error:
-                        failures.append((check.id, "the reference", str(error).partition("\n")[2]))
-                    if name and check.id in runner.baselines:
-                        outcome = runner.run_check(check, other)
-                        if outcome.verdict != "passed":
-                            failures.append((check.id, name, outcome.detail))
+            yield
         finally:
             runner.seed, runner.baselines = kept
-        return failures
+
+    def _set_baselines(self) -> Iterator[Failure]:
+        with self.runner.reference_as_student() as process:
+            for check in self.hidden:
+                try:
+                    self.runner.set_baseline(check, process)
+                except AutograderError as error:
+                    yield Failure(check.id, "the reference", str(error))
+
+    def _failures_of(self, solution: Solution) -> Iterator[Failure]:
+        with self._process(solution.files) as process:
+            for check in self.hidden:
+                if check.id in self.runner.baselines:
+                    outcome = self.runner.run_check(check, process)
+                    if outcome.verdict != "passed":
+                        yield Failure(check.id, solution.name, outcome.detail)
 
 
 @contextmanager

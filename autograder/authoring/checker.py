@@ -14,10 +14,11 @@ from autograder.course.layout import files_under
 from autograder.files.submission import Files
 
 _NAME = "seeded_autograder_checker"
-_PARTS = r"(__init__|__main__|errors|result|cli/__init__|cli/check)\.py$"
-_PARTS += (
-    r"|(checks|course|diagnosis|files|grading|judges|loading|remote|reports|sandbox|selfcheck)/"
-)
+_MODULES = ("__init__", "__main__", "errors", "result", "cli/__init__", "cli/check")
+_PACKAGES = (
+    "checks", "course", "diagnosis", "files", "grading", "judges", "loading", "remote", "reports",
+    "sandbox", "selfcheck",
+)  # fmt: skip
 _NEEDS = (
     "chardet charset-normalizer click cloudpickle jinja2 matplotlib msgspec numpy psutil pytest "
     "pyyaml rich scipy"
@@ -38,10 +39,11 @@ def checker_wheel() -> tuple[str, bytes]:
     no module with the full package, and gives way to it where both are installed.
     """
     package = Path(__file__).parents[1]
+    paths = [package / f"{module}.py" for module in _MODULES]
+    paths += [path for name in _PACKAGES for path in files_under(package / name)]
     files = {
-        f"{_NAME}/autograder/{name}": path.read_bytes()
-        for path in files_under(package)
-        if re.match(_PARTS, name := path.relative_to(package).as_posix())
+        f"{_NAME}/autograder/{path.relative_to(package).as_posix()}": path.read_bytes()
+        for path in paths
     }
     files[f"zz_{_NAME}.pth"] = f"{_NAME}\n".encode()
     # pip replaces an installed checker only with one of another version.

@@ -9,12 +9,17 @@ from autograder.authoring.checker import checker_wheel, packages_for, zipped
 from autograder.authoring.leaks import refuse_leaks
 from autograder.authoring.pages import generated_files
 from autograder.authoring.recording import prove, record
+from autograder.authoring.stub_rules import check_stubs
+from autograder.checks.spec import suite_files
 from autograder.course.layout import Assignment, files_under
+from autograder.course.lesson import read_lesson
+from autograder.course.solution import reference_files
 from autograder.errors import AutograderError
+from autograder.files.atomic import write_atomically
 from autograder.files.submission import Files
 from autograder.files.text import decode
+from autograder.loading.imports import packages_of
 from autograder.selfcheck.handout_data import FILE, FOLDER
-from autograder.selfcheck.work import code_of, imported_by
 
 
 def build_handout(assignment: Assignment, out: Path) -> Path:
@@ -28,21 +33,15 @@ def build_handout(assignment: Assignment, out: Path) -> Path:
         handout_data = prove(assignment, Path(staged).resolve())
     refuse_leaks(assignment.course, {"the recorded answers and diagnoses": handout_data.recorded})
     wheel, content = checker_wheel()
-    requirements = "\n".join([f"./{FOLDER}/{wheel}", *_packages(assignment, files), ""])
-    files["requirements.txt"] = (
-        requirements + decode(files.get("requirements.txt", b""))[0]
-    ).encode()
+    own = decode(files.get("requirements.txt", b""))[0]
+    requirements = [f"./{FOLDER}/{wheel}", *_packages(assignment, files), own]
+    files["requirements.txt"] = "\n".join(requirements).encode()
     files |= {FILE: handout_data.encode(), f"{FOLDER}/{wheel}": content}
 
-    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(archive) as earlier:
-        for path in files_under(folder):  # what an earlier build put there, and nothing else
-            if path.relative_to(out).as_posix() in earlier.NameToInfo:
-                path.unlink()
+    _remove_earlier_build(folder, archive)
     write_files(folder, files)
-    with tempfile.TemporaryDirectory(dir=out) as beside:  # nobody downloads half a zip
-        draft = Path(beside, archive.name)
-        draft.write_bytes(zipped({f"{folder.name}/{name}": data for name, data in files.items()}))
-        return draft.replace(archive)
+    write_atomically(archive, zipped({f"{folder.name}/{n}": data for n, data in files.items()}))
+    return archive
 
 
 def public_files(assignment: Assignment) -> Files:
@@ -50,14 +49,37 @@ def public_files(assignment: Assignment) -> Files:
     public = assignment.public_dir
     files = {path.relative_to(public).as_posix(): path.read_bytes() for path in files_under(public)}
     files |= generated_files(assignment)
+    check_stubs(assignment)
     refuse_leaks(assignment.course, files)
     return files
+
+
+def missing_parts(assignment: Assignment) -> list[str]:
+    """A sentence for each optional part that the handout lacks."""
+    name, notes = assignment.name, []
+    if not read_lesson(assignment):
+        notes.append(f"It has no lesson. That goes in solutions/{name}/lesson.md.")
+    if not suite_files(str(assignment.public_dir)):
+        notes.append(
+            "It has no public tests, so `check` can only tell students what is unwritten. "
+            f"They go in assignments/{name}/test_public.py."
+        )
+    return notes
 
 
 def write_files(folder: Path, files: Files) -> None:
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
+
+
+def _remove_earlier_build(folder: Path, archive: Path) -> None:
+    """Delete what the zip of an earlier build says that it put there, and nothing else."""
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(archive) as earlier:
+        built = set(earlier.namelist())
+        for path in files_under(folder):
+            if path.relative_to(folder.parent).as_posix() in built:
+                path.unlink()
 
 
 def _refuse_to_overwrite(assignment: Assignment, folder: Path) -> None:
@@ -74,7 +96,10 @@ def _refuse_to_overwrite(assignment: Assignment, folder: Path) -> None:
 
 def _packages(assignment: Assignment, files: Files) -> list[str]:
     """Those that grading.yml preloads, or that the handout's code or the reference imports."""
-    code = files | {assignment.reference.name: assignment.reference.read_bytes()}
-    modules = imported_by(code_of(code, assignment.course.config.encodings))
+    code = list(reference_files(assignment).values())
+    code += [cell.source for cell in read_lesson(assignment) if cell.kind == "code"]
+    encodings = assignment.course.config.encodings
+    code += [decode(data, encodings)[0] for name, data in files.items() if name.endswith(".py")]
+    modules = packages_of("\n".join(code))
     modules |= {name.partition(".")[0] for name in assignment.config.preload}
     return packages_for(modules - {name.partition("/")[0].removesuffix(".py") for name in files})

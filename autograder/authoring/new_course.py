@@ -24,5 +24,7 @@ def new_course(folder: Path) -> None:
             raise AutograderError(f"{folder / name} exists already. Choose a new folder.")
     write_files(folder, files)
     with (folder / ".gitignore").open("ab") as file:
-        file.write(b"\n" * bool(file.tell()) + ignored)
+        if file.tell():
+            file.write(b"\n")
+        file.write(ignored)
     refresh(Course(folder).assignment("smoothing"))

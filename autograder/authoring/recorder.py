@@ -1,6 +1,5 @@
 """What recording.py runs in a judge's process."""
 
-import marshal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from autograder.checks.reference_recording import NotRecorded
+from autograder.checks.reference_recording import NotRecorded, without_source
 from autograder.checks.run_check import Draws
 from autograder.checks.spec import GradingSpec
 from autograder.checks.suite import collect
@@ -16,22 +15,22 @@ from autograder.diagnosis.symptoms import Mistake
 from autograder.errors import AutograderError
 from autograder.files.submission import Files
 from autograder.grading.grader import Grader, Recorded
-from autograder.loading.program import Step
-from autograder.remote.messages import FROM_SANDBOX
 from autograder.sandbox.client import Sandbox
-from autograder.sandbox.wire import Frame
 from autograder.selfcheck.handout_data import read_handout_data
 
 _DRAWS = 3
 
 
 class Recorder(Grader):
+    """A grader that can also write down what a handout needs in place of the reference."""
+
     def recorded(self) -> bytes:
+        """The public checks' baselines, and how the known mistakes fail those checks."""
         baselines = {}
         for check in self.checks:
             if check.public:
                 baseline = self.runner.baselines[check.id]
-                recording = [(sent, _without_source(reply)) for sent, reply in baseline.recording]
+                recording = [(sent, without_source(reply)) for sent, reply in baseline.recording]
                 baselines[check.id] = replace(baseline, recording=recording)
         callables = self.runner.callables.intersection(self.spec.outline.names)
         visible = [self._at_its_root(mistake) for mistake in self.learn_all() if mistake.symptoms]
@@ -40,25 +39,25 @@ class Recorder(Grader):
         )
 
     def _at_its_root(self, mistake: Mistake) -> Mistake:
-        """No reference stands in during a self-check, so a fault also fails the questions that
-        build on it, and there it looks like any other."""
+        """Keep a mistake's symptoms only in the first questions that it fails.
+
+        No reference stands in during a self-check, so a fault also fails the questions that build
+        on it, and there it looks like any other.
+        """
         question_of = {check.id: check.question for check in self.checks}
-        failed, spoiled = {question_of[run_check] for run_check in mistake.symptoms}, set[str]()
+        failed, spoiled = {question_of[check] for check in mistake.symptoms}, set[str]()
         for name, question in self.spec.questions.items():
             if (failed | spoiled).intersection(question.depends_on):
                 spoiled.add(name)
         own = {c: runs for c, runs in mistake.symptoms.items() if question_of[c] not in spoiled}
         return replace(mistake, symptoms=own)
 
-    def import_failures(self, files: Files) -> list[str]:
-        """Runs the whole file, as a student's `import` would, not only what the loader picks."""
-        program = self.load(files, trusted=False).program
-        code = marshal.dumps(compile(files[program.file], program.file, "exec"))
-        with self.runner.process(replace(program, steps=[Step(code, "import", "it")])) as process:
-            process.child()
-            return process.failures
+    def names_used(self) -> set[str]:
+        """The names that the checks call or read on `student`."""
+        return {name for baseline in self.runner.baselines.values() for name in baseline.touched}
 
     def first_failure(self, files: Files) -> str:
+        """Describe the first check that this work fails, under any of a few sets of draws."""
         with self.runner.process(self.load(files, trusted=True).program) as process:
             for draw in range(_DRAWS):
                 for check in self.checks:
@@ -75,18 +74,9 @@ class Recorder(Grader):
         return ""
 
 
-def _without_source(reply: Frame) -> Frame:
-    """An exception from the reference quotes the lines that raised it."""
-    message = reply.message(FROM_SANDBOX)
-    if not getattr(message, "raised", None):
-        return reply
-    message.raised.frames = ""
-    return Frame(msgspec.msgpack.encode(message), reply.arrays)
-
-
 @contextmanager
 def open_recorder(spec: GradingSpec, sandbox: Sandbox) -> Iterator[Recorder]:
-    with collect(spec) as checks:
+    with collect(spec, sandbox.folder) as checks:
         yield Recorder(spec, sandbox, checks, None)
 
 
@@ -95,7 +85,7 @@ def open_replay(spec: GradingSpec, sandbox: Sandbox) -> Iterator[Recorder]:
     """Sees only the handout at `spec.root`, but can run the spec's known mistakes on it."""
     handout_data = read_handout_data(Path(spec.root))
     recorded = msgspec.msgpack.decode(handout_data.recorded, type=Recorded)
-    with collect(handout_data.spec) as checks:
+    with collect(handout_data.spec, sandbox.folder) as checks:
         for lost in recorded.baselines.keys() - {check.id for check in checks}:
             raise AutograderError(f"{lost} is not collected under that name every time.")
         builder = Recorder(handout_data.spec, sandbox, checks, recorded)

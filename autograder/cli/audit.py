@@ -1,3 +1,5 @@
+"""`autograder audit`."""
+
 import sys
 import textwrap
 from pathlib import Path

@@ -1,11 +1,15 @@
 """`autograder build`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from autograder.cli import cli, course_option
 from autograder.errors import AutograderError
+
+if TYPE_CHECKING:
+    from autograder.course.layout import Assignment
 
 
 @cli.command()
@@ -27,42 +31,52 @@ from autograder.errors import AutograderError
 @course_option
 def build(name: str | None, out: Path | None, target: str, check: bool, course_dir: Path) -> None:
     """Make the stub, the notebook and the handout. By default, for every assignment."""
-    from autograder.authoring.handout import build_handout, public_files
-    from autograder.authoring.pages import refresh, stale_files
-    from autograder.checks.spec import suite_files
     from autograder.course.layout import Course
 
     if check and (out or target != "student"):
         raise click.UsageError("--check takes neither --out nor --for.")
     if target != "student" and not out:
         raise click.UsageError(f"--for {target} needs --out DIR.")
-    course, stale = Course(course_dir), list[Path]()
-    native = [a for a in course.assignments if not a.config.imported_from]
-    for assignment in [course.assignment(name)] if name else native:
-        if out and target != "student":
-            from autograder.interop.exporting import bundles
-
-            click.echo(f"Wrote {bundles.build(target, assignment, out)}")
-            continue
-        archive = build_handout(assignment, out) if out else None
-        if not archive:
-            public_files(assignment)
-        if check:
-            stale += stale_files(assignment)
-            continue
-        for line in refresh(assignment):
-            click.echo(line)
-        if archive:
-            click.echo(f"Wrote {archive} and {archive.with_name(assignment.name)}")
-            if not (assignment.solution_dir / "lesson.md").is_file():
-                click.echo(f"It has no lesson. That goes in solutions/{assignment.name}/lesson.md.")
-            if not suite_files(str(assignment.public_dir)):
-                click.echo(
-                    "It has no public tests, so `check` can only tell students what is unwritten. "
-                    f"They go in assignments/{assignment.name}/test_public.py."
-                )
-    if stale:
-        listed = "".join(f"\n  {path.relative_to(course.root)}" for path in stale)
-        raise AutograderError(f"These files are stale. Run `autograder build`.{listed}")
+    course = Course(course_dir)
+    native = [each for each in course.assignments if not each.config.imported_from]
+    assignments = [course.assignment(name)] if name else native
+    if check:
+        _check(assignments)
+    else:
+        for assignment in assignments:
+            _build(assignment, out, target)
     if not out:
         click.echo("assignments/ is up to date.")
+
+
+def _check(assignments: "list[Assignment]") -> None:
+    from autograder.authoring.handout import public_files
+    from autograder.authoring.pages import stale_files
+
+    stale = []
+    for assignment in assignments:
+        public_files(assignment)  # refuses what would give something away
+        stale += [path.relative_to(assignment.course.root) for path in stale_files(assignment)]
+    if stale:
+        listed = "".join(f"\n  {path}" for path in stale)
+        raise AutograderError(f"These files are stale. Run `autograder build`.{listed}")
+
+
+def _build(assignment: "Assignment", out: Path | None, target: str) -> None:
+    from autograder.authoring.handout import build_handout, missing_parts, public_files
+    from autograder.authoring.pages import refresh
+
+    if out is None:
+        public_files(assignment)  # refuses what would give something away
+        report = refresh(assignment)
+    elif target == "student":
+        archive = build_handout(assignment, out)
+        report = refresh(assignment)
+        report.append(f"Wrote {archive} and {archive.with_name(assignment.name)}")
+        report += missing_parts(assignment)
+    else:
+        from autograder.interop.exporting import bundles
+
+        report = [f"Wrote {bundles.build(target, assignment, out)}"]
+    for line in report:
+        click.echo(line)

@@ -1,13 +1,15 @@
 """Reads lesson.md as cells: text, code, and the places for answers and checks."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from autograder.course.layout import Assignment
 from autograder.files.text import decode
 
-_DIRECTIVE = re.compile(r" *<!-- *(stub|check|answer) *:(.*?)--> *", re.IGNORECASE)
+_DIRECTIVE = re.compile(r"(?i)\s*<!--\s*(?P<kind>stub|answer|check)\s*:(?P<names>.*?)-->\s*")
+_PYTHON = re.compile(r"(?i)\s*python\b")
 
 
 @dataclass(frozen=True)
@@ -29,42 +31,32 @@ def read_lesson(assignment: Assignment) -> list[LessonCell]:
     path = assignment.solution_dir / "lesson.md"
     if not path.is_file():
         return []
-    from markdown_it import MarkdownIt
-
     text = decode(path.read_bytes(), assignment.course.config.encodings)[0]
     lines = re.split(r"\r\n?|\n", text)
     cells, done = [], 0
+    for cell, end in _other_than_text(lines):
+        cells += [*_text(lines[done : cell.line - 1]), cell]
+        done = end
+    return cells + _text(lines[done:])
 
-    def add_text(end: int) -> None:
-        prose = "\n".join(lines[done:end]).strip("\n")
-        if prose.strip():
-            cells.append(LessonCell("markdown", prose))
+
+def _text(lines: list[str]) -> list[LessonCell]:
+    text = "\n".join(lines).strip("\n")
+    return [LessonCell("markdown", text)] if text.strip() else []
+
+
+def _other_than_text(lines: list[str]) -> Iterator[tuple[LessonCell, int]]:
+    """Each Python block and each directive, with the number of its last line."""
+    from markdown_it import MarkdownIt
 
     # Only the blocks are needed, and parsing the text inside them takes most of the time.
-    for token in MarkdownIt().disable("inline").parse(text):
-        if token.level or not token.map:
-            continue
-        start, end = token.map
-        directive = _DIRECTIVE.fullmatch(lines[start])
-        if token.type == "fence" and re.match(r"\s*python\b", token.info, re.IGNORECASE):
-            cell = LessonCell("code", token.content.strip("\n"), line=start + 1)
-        elif token.type == "html_block" and directive:
-            cell = _placeholder(directive, start + 1)
-        else:
-            continue
-        add_text(start)
-        cells.append(cell)
-        done = end
-    add_text(len(lines))
-    return cells
-
-
-def _placeholder(directive: re.Match[str], line: int) -> LessonCell:
-    names = tuple(re.findall(r"[^,\s]+", directive[2]))
-    match directive[1].lower():
-        case "stub":
-            return LessonCell("answer", "", names, line)
-        case "answer":
-            return LessonCell("written", "", names, line)
-        case _:
-            return LessonCell("check", "", names, line)
+    for token in MarkdownIt().disable("inline").parse("\n".join(lines)):
+        start, end = token.map or (0, 0)
+        if token.type == "fence" and not token.level and _PYTHON.match(token.info):
+            yield LessonCell("code", token.content.strip("\n"), line=start + 1), end
+        elif token.type == "html_block":
+            for number, line in enumerate(lines[start:end], start + 1):
+                if found := _DIRECTIVE.fullmatch(line):
+                    names = tuple(re.findall(r"[^,\s]+", found["names"]))
+                    is_check = found["kind"].lower() == "check"
+                    yield LessonCell("check" if is_check else "answer", "", names, number), number

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Set
 from functools import lru_cache
 from pathlib import Path
 
@@ -132,7 +132,7 @@ def bound_names(node: ast.AST) -> list[str]:
 
 def read_names(node: ast.AST, skip: Container[int] = ()) -> set[str]:
     """The module's names that a statement reads, leaving out the lines in `skip`."""
-    read, local = set(), set()
+    read, local = set[str](), set[str]()
     for part in ast.walk(node):
         if isinstance(part, ast.AugAssign) and part.lineno not in skip:
             read.update(_target_names(part.target))
@@ -146,3 +146,20 @@ def read_names(node: ast.AST, skip: Container[int] = ()) -> set[str]:
         elif isinstance(part, Function):
             local.update(name for inner in part.body for name in bound_names(inner))
     return read - local
+
+
+def lines_that_make(names: Set[str], source: str) -> set[int]:
+    """The lines that make these answers: each one's definition, and the region that goes with it.
+
+    That is the region around it, or the one that follows it with no blank line between.
+    """
+    lines, found = source.split("\n"), set[int]()
+    for node in ast.parse(source).body:
+        if names.isdisjoint(defined_names(node)):
+            continue
+        found.update(span(node))
+        for region in solution_regions(source, "the reference"):
+            between = lines[node.lineno : region.start]
+            if node.lineno < region.stop and all(line.strip() for line in between):
+                found.update(region)
+    return found

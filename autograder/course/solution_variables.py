@@ -69,7 +69,7 @@ def _needed_by(code: str) -> set[str]:
 
 def _taken_from_student(tree: ast.Module, module: str) -> set[str]:
     """The `x` of `student.x`, of `from MODULE import x`, and of a "x" that getattr may be given."""
-    roots, names = {"student", module}, set()
+    roots, names = {"student", module}, set[str]()
     nodes = list(ast.walk(tree))
     for node in nodes:
         if isinstance(node, ast.Import):

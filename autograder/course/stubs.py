@@ -11,9 +11,10 @@ from autograder.course.solution import (
     Function,
     bound_names,
     defined_names,
-    main_file,
+    is_package,
     read_names,
     reference_files,
+    reference_source,
     solution_regions,
     span,
 )
@@ -37,9 +38,20 @@ def stub_files(assignment: Assignment) -> dict[str, str]:
 
 def stub_source(assignment: Assignment) -> str:
     """The stub of a reference that is one file."""
-    if main_file(assignment) != f"{assignment.name}.py":
-        raise AutograderError(f"{assignment.name} is a package, and this needs a single file.")
-    return stub_files(assignment)[main_file(assignment)]
+    source = reference_source(assignment)
+    file = _File(assignment, assignment.reference.name, source, Mentions(assignment))
+    return file.stub(bool(file.regions))
+
+
+def blank_for(assignment: Assignment, names: list[str]) -> str:
+    """The line on which students set these variables."""
+    left, right = ", ".join(names), ", ".join("None" for _ in names)
+    question = assignment.questions.get(left)
+    if question is None or question.marked_by != "staff":
+        return f"{left} = {right}  # Put your answer here."
+    if question.answer == "figure":
+        return f"{left} = None  # Put your figure here: {left}, ax = plt.subplots()"
+    return f'{left} = r""  # Write your answer here. Triple quotes let it span lines.'
 
 
 @dataclass(frozen=True)
@@ -64,7 +76,7 @@ class _File:
     """Makes the stub of one file of the reference."""
 
     def __init__(self, assignment: Assignment, file: str, source: str, mentions: Mentions) -> None:
-        self.path, self.is_main = assignment.solution_dir / file, file == main_file(assignment)
+        self.assignment, self.path = assignment, assignment.solution_dir / file
         self.source, self.lines, self.tree = source, source.split("\n"), ast.parse(source)
         self.regions = solution_regions(source, self.path)
         self.secret = {number for region in self.regions for number in region}
@@ -83,9 +95,9 @@ class _File:
         lines = list(self.lines)
         for place in sorted(edits, key=lambda place: -place.start):
             lines[place.start - 1 : place.stop - 1] = [edits[place]]
-        defined = bound_names(self.tree)
-        if self.is_main:
-            lines += [f"\n{self._blank([n])}" for n in self.staff_marked if n not in defined]
+        if not is_package(self.assignment):  # a package's notebook has these
+            missing = [name for name in self.staff_marked if name not in bound_names(self.tree)]
+            lines += [f"\n{blank_for(self.assignment, [name])}" for name in missing]
         text = re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).strip()
         return text and f"{text}\n"
 
@@ -188,17 +200,7 @@ class _File:
         groups = [[name] for name in names]
         if names and isinstance(node, ast.Assign) and self.staff_marked.keys().isdisjoint(names):
             groups = [names]
-        return "\n".join(self._indent(node) + self._blank(group) for group in groups)
-
-    def _blank(self, names: list[str]) -> str:
-        left, right = ", ".join(names), ", ".join("None" for _ in names)
-        match self.staff_marked.get(left):
-            case "text":
-                return f'{left} = r""  # Write your answer here. Triple quotes let it span lines.'
-            case "figure":
-                return f"{left} = None  # Put your figure here: {left}, ax = plt.subplots()"
-            case _:
-                return f"{left} = {right}  # Put your answer here."
+        return "\n".join(self._indent(node) + blank_for(self.assignment, group) for group in groups)
 
     def _before(self, node: ast.stmt) -> str:
         return self.lines[node.lineno - 1].encode("utf-8")[: node.col_offset].decode("utf-8")

@@ -46,6 +46,7 @@ def test_init_has_its_own_seed_and_replaces_nothing(course, tmp_path):
     assert len(seed) == 32 and seed != Course(course).config.seed
     assert "exists already" in autograder("init", other, status=1)
     assert Course(other).config.seed == seed
+    assert Course(other).assignment("smoothing").config.examples
 
 
 def test_a_handout_holds_no_secret_and_a_rebuild_removes_only_its_own(course):
@@ -111,9 +112,25 @@ def test_an_answer_outside_a_region_is_refused(course):
     assert "The stub earns full marks for average" in refusal(course)
 
 
-def test_a_stub_that_does_not_import_is_refused(course):
-    edit(course / REFERENCE, "def count_spikes", "print(moving_average([1], 1))\ndef count_spikes")
-    assert "does not import: it failed with NotImplementedError" in refusal(course)
+def test_a_lesson_that_places_code_too_early_is_refused(course):
+    edit(
+        course / REFERENCE, "def count_spikes", "FIRST = moving_average([1], 1)\n\ndef count_spikes"
+    )
+    edit(course / "solutions/smoothing/lesson.md", "A thermometer", "<!-- stub: FIRST -->\nA")
+    assert "place each definition before the code that needs it" in refusal(course)
+
+
+def test_a_tested_name_that_the_stub_lacks_is_refused(course):
+    region = "### BEGIN SOLUTION\nsize = 3\nspan = size\n### END SOLUTION\n"
+    edit(course / REFERENCE, "def count_spikes", f"{region}\ndef count_spikes")
+    add_public_test(course, "work = student; assert work.size")
+    assert "The tests use size, but the stub" in refusal(course)
+
+
+def test_a_failing_reference_is_not_reported_as_grading(course):
+    add_public_test(course, "assert student.moving_average([1], 1) == 2")
+    output = refusal(course)
+    assert "reference fails test_public.py::test_more" in output and "graded" not in output
 
 
 def test_a_recording_that_depends_on_the_students_draws_is_refused(course):
