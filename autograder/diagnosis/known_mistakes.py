@@ -1,25 +1,29 @@
 """How each known mistake behaves: worked out when first needed, and kept for every judge."""
 
 import ast
-import hashlib
 import os
 import random
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
 from autograder.checks.spec import GradingSpec
+from autograder.course.variants import Variant
 from autograder.diagnosis.symptoms import Mistake
+from autograder.files.atomic import write_atomically
 
 Learn = Callable[[str, list[str]], Mistake]
+_Import = ast.Import | ast.ImportFrom
 
 
 class KnownMistakes:
-    """`uses` gives the names that each question's checks call. `learn` runs a mistake."""
+    """The symptoms of an assignment's mistakes.
+
+    `uses` gives the names that each question's checks call. `learn` runs a mistake.
+    """
 
     def __init__(self, spec: GradingSpec, uses: dict[str, set[str]], learn: Learn) -> None:
         self.spec, self.uses, self.learn = spec, uses, learn
@@ -41,26 +45,21 @@ class KnownMistakes:
 
     def _reaches(self, name: str) -> list[str]:
         """The questions whose checks can come to run something that the mistake overrides."""
+        if self.spec.outline.is_package:
+            return list(self.uses)
         if name not in self._reach:
-            reference = self.spec.reference[f"{self.spec.outline.module}.py"]
-            affected = affected_names(reference, self.spec.mistakes[name][0])
+            affected = _affected_names(self.spec.mistakes[name])
             self._reach[name] = [
                 question for question, names in self.uses.items() if names & affected
             ]
         return self._reach[name]
 
-    @cached_property
-    def _key(self) -> bytes:
-        digest = hashlib.sha256(f"{self.spec.version} {np.__version__}".encode())
-        for source in sorted(Path(__file__).parent.glob("*.py")):
-            digest.update(source.read_bytes())
-        return digest.digest()
-
     def _read(self, name: str) -> Mistake | None:
+        version = self.spec.version.encode()
         with suppress(OSError, msgspec.DecodeError):
             data = (self._folder / name).read_bytes() if self.spec.hidden_dir else b""
-            if data and data.startswith(self._key):
-                return msgspec.msgpack.decode(data[len(self._key) :], type=Mistake)
+            if data and data.startswith(version):
+                return msgspec.msgpack.decode(data.removeprefix(version), type=Mistake)
         return None
 
     def _write(self, mistake: Mistake) -> None:
@@ -69,26 +68,25 @@ class KnownMistakes:
                 self._folder.parents[1].mkdir(0o700, exist_ok=True)
                 self._folder.mkdir(parents=True, exist_ok=True)
                 (self._folder.parents[1] / ".gitignore").write_bytes(b"*\n")
-                draft = self._folder / f"{mistake.name}.{os.getpid()}"
-                draft.write_bytes(self._key + msgspec.msgpack.encode(mistake))
-                draft.replace(self._folder / mistake.name)
+                data = self.spec.version.encode() + msgspec.msgpack.encode(mistake)
+                write_atomically(self._folder / mistake.name, data)
 
 
-def affected_names(reference: bytes, variant: str) -> set[str]:
+def _affected_names(variant: Variant) -> set[str]:
     """The top-level names that may behave otherwise in a variant than in the reference.
 
-    A variant is the reference's statements followed by its own. The answer errs on the side of
-    more names, which costs only the time to run a few more checks.
+    The answer errs on the side of more names, which costs only the time to run a few more checks.
     """
-    original = ast.parse(reference).body
-    imports = {ast.dump(node) for node in original if isinstance(node, ast.Import | ast.ImportFrom)}
-    statements = ast.parse(variant).body
+    statements = ast.parse(variant.source).body
+    imports = Counter(ast.dump(node) for node in statements if isinstance(node, _Import))
     affected: set[str] = set()
-    for statement in statements[len(original) :]:
-        if ast.dump(statement) not in imports:
+    for statement in ast.parse(variant.added).body:
+        repeats_an_import = isinstance(statement, _Import) and imports[ast.dump(statement)] > 1
+        if not repeats_an_import:
             affected |= _may_change(statement)
+    mentions = {statement: _mentioned(statement) for statement in statements}
     while True:
-        users = [statement for statement in statements if _mentioned(statement) & affected]
+        users = [statement for statement in statements if mentions[statement] & affected]
         wider = affected.union(*map(_may_change, users))
         if wider == affected:
             return affected
