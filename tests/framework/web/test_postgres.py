@@ -10,7 +10,7 @@ def test_from_launch_to_passback_on_postgresql(tmp_path, postgres_server):  # no
     lms = Lms("canvas")
     database = {"AUTOGRADER_DATABASE": f"postgresql://staff@/postgres?host={postgres_server}"}
     server = Server(make_course(tmp_path, lms), "--jobs", "1", env=database)
-    lms.install(server.url)
+    server.connect(lms)
     try:
         ada = Person().launch(lms, "ada", "essay").launch(lms, "ada", "essay")
         staff = Person().launch(lms, "teacher", "essay", roles=[INSTRUCTOR])
@@ -19,7 +19,7 @@ def test_from_launch_to_passback_on_postgresql(tmp_path, postgres_server):  # no
         feedback(ada, 1)
         answer = re.search(r"marking/why/\d+", staff.get("marking").text)[0]
         staff.post(answer, score="4", comment="Just so.")
-        assert 'data-comment="Just so."' in staff.get(answer).text
+        assert "Just so.</textarea>" in staff.get(answer).text
         until(lambda: "answered 503" in words(staff.get("passback")))
         lms.outage = None
         staff.post("passback")

@@ -1,0 +1,131 @@
+"""The list of written questions, and each one's page: its rubric, and the marks so far."""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import sqlalchemy as sql
+from flask import abort, g, redirect, render_template, request, url_for
+from msgspec.structs import replace
+from werkzeug import Response
+
+from autograder.errors import AutograderError
+from autograder.gradebook import staff_decisions
+from autograder.gradebook.rubric import Item, Rubric, differences
+from autograder.gradebook.rubric_store import Version
+from autograder.gradebook.web_tables import classes
+from autograder.web.access import class_of
+from autograder.web.marking.pile import Answer, Pile, pages
+from autograder.web.staff.frame import paged, status_of, typed, typed_id
+
+
+class Row(NamedTuple):
+    """An answer in the list, with the rubric items that it was given."""
+
+    answer: Answer
+    items: list[Item]
+
+
+class Change(NamedTuple):
+    version: Version
+    what: str
+
+
+@pages.get("/marking")
+def questions() -> str:
+    piles = [Pile(name) for name in staff_decisions.written(g.assignment)]
+    return render_template("marking/questions.html", piles=piles)
+
+
+@pages.get("/marking/<question>")
+def rubric(question: str, refusal: str = "") -> str:
+    pile = Pile(question)
+    titles = _classes(pile)
+    store = pile.rubric(_class_asked(titles))
+    versions, selections = store.history(), store.selections()
+    rows = []
+    for answer in pile.answers:
+        if class_of(answer.student) == store.class_id:
+            selection = selections.get(answer.written.mark)
+            rows.append(Row(answer, versions[-1].rubric.chosen(selection) if selection else []))
+    uses = Counter(item.id for row in rows for item in row.items)
+    only = request.args.get("item", type=int)
+    if only is not None:
+        rows = [row for row in rows if only in (item.id for item in row.items)]
+    shown, paging = paged(rows)
+    changes = [
+        Change(after, "; ".join(differences(before.rubric, after.rubric)))
+        for before, after in pairwise(versions)
+    ]
+    return render_template(
+        "marking/rubric.html",
+        pile=pile,
+        titles=titles,
+        store=store,
+        version=versions[-1],
+        uses=uses,
+        only=None if only is None else versions[-1].rubric.item(only),
+        rows=shown,
+        paging=paging,
+        open_by=pile.claims.of_others(),
+        changes=changes[::-1],
+        refusal=refusal,
+    )
+
+
+def _classes(pile: Pile) -> dict[int, str]:
+    """The classes whose rubrics the visitor may see here, with their titles."""
+    if g.visitor.class_id:
+        return {g.visitor.class_id: g.visitor.class_title}
+    with g.site.book.reading() as connection:
+        known = {row.id: row.title for row in connection.execute(sql.select(classes))}
+    present = sorted({class_of(answer.student) for answer in pile.answers}) or [0]
+    return {class_id: known.get(class_id) or "Graded from files" for class_id in present}
+
+
+def _class_asked(titles: dict[int, str]) -> int:
+    class_id = request.args.get("of", next(iter(titles)), type=int)
+    if class_id not in titles:
+        abort(404, "There is no such class here.")
+    return class_id
+
+
+@pages.post("/marking/<question>")
+def change_rubric(question: str) -> Response | tuple[str, int]:
+    pile = Pile(question)
+    store = pile.rubric(_class_asked(_classes(pile)))
+    try:
+        edit = _typed_edit(seen=store.as_of(typed_id("rubric")))
+        changed = store.change(edit, g.visitor.name).marks
+    except AutograderError as error:
+        return rubric(question, str(error)), status_of(error)
+    place: dict[str, Any] = {
+        "question": question,
+        "of": store.class_id,
+        "answer": request.args.get("answer"),
+    }
+    return redirect(url_for(".rubric", **place, changed=changed), 303)
+
+
+def _typed_edit(seen: Rubric) -> Callable[[Rubric], Rubric]:
+    """The change that the form asks for. An item that is no longer as `seen` is left alone."""
+    action, item_id = typed("action"), typed_id("item")
+
+    def edit(present: Rubric) -> Rubric:
+        if action == "start":
+            return replace(present, from_full_marks=typed("start") == "full")
+        if action != "add" and (
+            not seen.item(item_id) or present.item(item_id) != seen.item(item_id)
+        ):
+            raise staff_decisions.Unseen(
+                "this item was changed after you opened the page. Its history is below"
+            )
+        if action == "remove":
+            return present.removing(item_id)
+        points, text = staff_decisions.parse_score(typed("points")), " ".join(typed("text").split())
+        if action == "add":
+            return present.adding(points, text)
+        return present.changing(Item(item_id, points, text))
+
+    return edit
