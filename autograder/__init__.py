@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from autograder.result import Result
     from autograder.selfcheck.cells import check, check_saved
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["AutograderError", "Course", "Judges", "Result", "assert_close", "check", "check_saved"]
 
 _HOMES = {

@@ -66,7 +66,7 @@ def check(
 
 
 def _handout_data(folder: Path, file: Path | None) -> "HandoutData":
-    from autograder.selfcheck.handout_data import find_handout, read_handout_data
+    from autograder.selfcheck.handout_data import NOT_A_HANDOUT, find_handout, read_handout_data
 
     if handout := find_handout(folder, file or folder):
         return read_handout_data(handout)
@@ -76,10 +76,7 @@ def _handout_data(folder: Path, file: Path | None) -> "HandoutData":
         from autograder.course.layout import Course
 
         return record(Course(folder.parent.parent).assignment(folder.name))
-    raise AutograderError(
-        "This is not a handout's folder. Unpack the whole zip, go into the folder that it makes, "
-        "and try again. Staff make a handout with `autograder build ASSIGNMENT --out DIR`."
-    )
+    raise AutograderError(NOT_A_HANDOUT)
 
 
 def _watch(folder: Path, once: Callable[[], bool]) -> bool:

@@ -12,13 +12,14 @@ from autograder.checks.run_check import Baseline, Draws, Outcome
 from autograder.checks.runner import CheckRunner, limit_own_time
 from autograder.checks.spec import GradingSpec
 from autograder.checks.suite import Check, collect
-from autograder.course.layout import ungraded
 from autograder.diagnosis.known_mistakes import KnownMistakes
 from autograder.diagnosis.symptoms import Mistake, same, symptom_of
 from autograder.errors import AutograderError
 from autograder.files.submission import Files
+from autograder.grading.load_report import LoadReport, unreadable
 from autograder.grading.scoring import mark
 from autograder.loading.loader import Loaded, load
+from autograder.remote.student_messages import Ready
 from autograder.remote.student_process import StudentProcess
 from autograder.result import Question, Result, total
 from autograder.sandbox.client import Died, Sandbox
@@ -80,22 +81,29 @@ class Grader:
         self, student: str, files: Files, only: Collection[str] = (), trusted: bool = False
     ) -> Result:
         """`only` names the questions to grade. The author's `trusted` code may import anything."""
-        spec = self.spec
         try:
             loaded = self.load(files, trusted)
         except AutograderError as error:
-            result = ungraded(spec.questions, student, "unreadable", str(error))
-        else:
-            names = [name for name in spec.questions if not only or name in only]
-            with self.runner.process(loaded.program) as process:
-                outcomes = self._run(process, names)
-            questions = [self._question(name, outcomes, loaded) for name in names]
-            most = round(sum(question.max_score for question in questions), 6)
-            result = Result(student, "graded", total(questions), most, questions)
-            result.file, result.flags = loaded.program.file, loaded.flags
-            result.notes = process.failures + loaded.notes
+            result = unreadable(self.spec, student, error)
+            result.isolation = self.runner.sandbox.isolation
+            return result
+        return self.grade_loaded(student, loaded, only)[0]
+
+    def grade_loaded(
+        self, student: str, loaded: Loaded, only: Collection[str] = ()
+    ) -> tuple[Result, Ready]:
+        """The result, and how the program's own statements went."""
+        names = [name for name in self.spec.questions if not only or name in only]
+        with self.runner.process(loaded.program) as process:
+            outcomes = self._run(process, names)
+        report = LoadReport(self.spec, loaded, process, self.runner.baselines)
+        outcomes = report.reworded(outcomes)
+        questions = [self._question(name, outcomes, loaded) for name in names]
+        most = round(sum(question.max_score for question in questions), 6)
+        result = Result(student, "graded", total(questions), most, questions)
         result.isolation = self.runner.sandbox.isolation
-        return result
+        report.add_to(result, outcomes)
+        return result, process.ready
 
     def search(self, files: Files, result: Result) -> Result:
         """The result of grading these files, with the faulty lines that a search finds."""
@@ -160,7 +168,6 @@ class Grader:
     def _question(self, name: str, outcomes: Outcomes, loaded: Loaded) -> Question:
         own = {check: outcome for check, outcome in outcomes.items() if check.question == name}
         question = mark(name, self.spec.questions[name], own, partial(self._mistakes, name))
-        question.answer = loaded.answers.get(name, "")
         failed = [check for check, outcome in own.items() if outcome.verdict != "passed"]
         helpers = sorted({helper for outcome in own.values() for helper in outcome.stood_in})
         if failed or helpers:

@@ -2,11 +2,14 @@
 
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
+
+from msgspec.structs import replace
 
 from autograder import __version__
 from autograder.course.layout import Assignment, Course
@@ -62,6 +65,10 @@ def _grade(outpost: str, student: str, files: list[tuple[str, bytes]]) -> Result
     return _judges(outpost).submit(student, dict(files)).result()
 
 
+def _search(outpost: str, files: list[tuple[str, bytes]], result: Result) -> Result:
+    return _judges(outpost).search(dict(files), result).result()
+
+
 class ClusterJudges:
     """Used as Judges is. Dask gives the work of a worker that dies to another."""
 
@@ -91,22 +98,36 @@ class ClusterJudges:
         self._executor.submit(_wait, self._outpost.name).result()
 
     def submit(self, student: str, files: Files) -> Future[Result]:
-        future: Future[Result] = Future()
-
-        def settle(remote: Future[Result]) -> None:
-            try:
-                future.set_result(remote.result())
-            except distributed.KilledWorker as error:
-                future.set_result(grader_fault(self.assignment.questions, student, str(error)))
-            except BaseException as error:
-                known = isinstance(error, AutograderError)
-                future.set_exception(
-                    error if known else AutograderError(f"The cluster failed: {error!r}")
-                )
-
         remote = self._executor.submit(_grade, self._outpost.name, student, list(files.items()))
-        remote.add_done_callback(settle)
-        return future
+        return _or_else(remote, partial(grader_fault, self.assignment.questions, student))
+
+    def search(self, files: Files, result: Result) -> Future[Result]:
+        remote = self._executor.submit(_search, self._outpost.name, list(files.items()), result)
+        return _or_else(remote, lambda _: replace(result, search_due=False))
 
     def grade(self, items: Iterable[tuple[T, str, Files]]) -> Iterator[tuple[T, Result]]:
-        return in_order(self.submit, items, max(256, 4 * sum(self._client.nthreads().values())))
+        return in_order(self.submit, items, self._at_once())
+
+    def search_each(self, items: Iterable[tuple[T, Files, Result]]) -> Iterator[tuple[T, Result]]:
+        return in_order(self.search, items, self._at_once())
+
+    def _at_once(self) -> int:
+        return max(256, 4 * sum(self._client.nthreads().values()))
+
+
+def _or_else(remote: Future[Result], if_killed: Callable[[str], Result]) -> Future[Result]:
+    """The task's result or, if it keeps killing workers, what `if_killed` makes of the cause."""
+    settled: Future[Result] = Future()
+
+    def settle(_: Future[Result]) -> None:
+        try:
+            settled.set_result(remote.result())
+        except distributed.KilledWorker as error:
+            settled.set_result(if_killed(str(error)))
+        except AutograderError as error:
+            settled.set_exception(error)
+        except BaseException as error:
+            settled.set_exception(AutograderError(f"The cluster failed: {error!r}"))
+
+    remote.add_done_callback(settle)
+    return settled

@@ -1,172 +1,229 @@
-"""Inside the sandbox: runs a Program's steps as modules, where each step may fail alone."""
+"""Inside the sandbox: runs the student's whole program, carrying on after a step that fails."""
 
 import builtins
+import inspect
+import linecache
 import marshal
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from importlib.machinery import ModuleSpec
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any
 
-from autograder.loading.program import Program, Step
-from autograder.remote.messages import Raised
-from autograder.remote.student_messages import Load, Progress, Ready
+from autograder.errors import AutograderError
+from autograder.loading import kernel_state
+from autograder.loading.code_file import read_code_file
+from autograder.loading.program import KERNEL_STATE, SHOW, Blanks, Kind, ModuleCode, Program, Step
+from autograder.loading.steps import module_code
+from autograder.remote import student_for_staff
+from autograder.remote.student_imports import Imports, Unseen
+from autograder.remote.student_messages import Failure, Load, Progress, Ready, StepId
+from autograder.remote.student_names import Answers, ReusedNames
 from autograder.sandbox import seeding
 from autograder.sandbox.wire import frame
 
-_MAX_TEXT = 1000
-_MAX_FRAMES = 6
-_ONLY_SHOW = ("tqdm", "seaborn", "IPython")
-
-
-class _Unseen:
-    """Stands in for a missing package that only shows things. A progress bar still iterates."""
-
-    def __init__(self, iterable: Iterable[Any] = ()) -> None:
-        self.iterable = iterable
-
-    def __getattr__(self, name: str) -> "_Unseen":
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return _Unseen()
-
-    def __call__(self, iterable: Iterable[Any] = (), *_: object, **__: object) -> "_Unseen":
-        return _Unseen(iterable)
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.iterable)
-
-    def __enter__(self) -> "_Unseen":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
-    def trange(self, *bounds: int, **_: object) -> "_Unseen":
-        return _Unseen(range(*bounds))
+MAX_FAILURES = 1000
+_MAX_TEXT = 300
 
 
 class Modules:
-    """The student's module, and an import hook for their helper files."""
+    """The student's main module, and those of their own that it has imported."""
 
-    def __init__(self, program: Program) -> None:
-        self.program = program
-        self.failures: list[str] = []
-        self.main = ModuleType(
-            "submission" if program.module in program.helpers else program.module
-        )
+    def __init__(self, load: Load, send: Callable[[bytes], None]) -> None:
+        self.program, self._load, self._send = load.program, load, send
+        self.failures: list[Failure] = []
+        self.main = ModuleType(_main_name(self.program))
         self.all = [self.main]
+        self._stubs: list[Any] = []
+        self._unanswered: list[str] = []
+        self._running: list[Progress] = []  # a step, and those of the helpers that it imports
 
-    def run(self, skip: list[int], announce: Callable[[int], None]) -> None:
+    def run(self) -> Ready:
         program = self.program
-        for name, data in program.files.items():
-            try:
-                if not (os.path.isabs(name) or ".." in name.split("/")):
-                    os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
-                    with open(name, "xb") as file:
-                        file.write(data)
-            except (OSError, ValueError):
-                pass  # whatever needs the file will say that it is missing
-        if program.helpers:
-            sys.meta_path.insert(0, self)
-        sys.modules.setdefault(self.main.__name__, self.main)
-        namespace = self._prepare(self.main, os.path.basename(program.file))
-        usable: dict[str, Any] = {}
-        for number, step in enumerate(program.steps):
-            if number in skip:
-                continue
-            announce(number)
-            before = {name: namespace[name] for name in program.protected if name in namespace}
-            self._run(step, namespace)
-            for name, answer in before.items():
-                replaced = callable(answer) and not callable(namespace.get(name))
-                if replaced or step.kind == "import":
-                    namespace[name] = answer
-            for name, attributes in program.reused.items():
-                value = namespace.get(name, getattr(builtins, name, None))
-                if all(hasattr(value, attribute) for attribute in attributes):
-                    usable[name] = value
-        namespace.update(usable)
+        for label, text in self.program.sources.items():
+            _remember_source(label, text)
+        Imports(program, self.all, self._run_helper).install()
+        vars(builtins).update({"display": Unseen(), SHOW: _show})
+        self._prepare_main()
+        if program.is_package:
+            self._import_package()
+        if KERNEL_STATE in program.files:
+            self.attempt(StepId(program.file, 0, 1), "import", self._restore_kernel_state)
+        own = self.all[0]
+        self._run_module(own, program.code, program.blanks.get("", Blanks()))
+        ready = Ready(self.failures, unanswered=self._unanswered)
+        if self._load.wants_answers:
+            self._gather_for_staff(vars(self.main) | vars(own), ready)
+        ready.callables = [name for name, value in vars(self.main).items() if _is_function(value)]
+        ready.defined = [name for module in self.all for name in vars(module)]
+        return ready
 
-    def _prepare(self, module: ModuleType, file: str) -> dict[str, Any]:
-        module.__file__ = os.path.abspath(file)
-        own = {"__import__": self._import, "display": _Unseen()}  # a notebook has `display`
-        vars(module)["__builtins__"] = vars(builtins) | own
-        return vars(module)
-
-    def _run(self, step: Step, namespace: dict[str, Any]) -> None:
+    def attempt(self, step: StepId, kind: Kind, action: Callable[[], object]) -> None:
+        """Do one thing that may fail or never end, with the judge watching its time."""
+        if step in self._load.skip:
+            return
+        if self._load.only_definitions and kind == "statement":
+            self._fail(Failure(step.label, step.line, [], "The program had used up its time."))
+            return
+        self._running.append(Progress(step, kind))
+        self._send(frame(self._running[-1]))
         try:
-            exec(marshal.loads(step.code), namespace)
+            action()
         except BaseException as error:
-            raised = self.describe(error)
-            self.failures.append(f"{step.where} failed with {raised.classes[0]}: {raised.text}")
+            classes = [base.__name__ for base in type(error).__mro__[:12]]
+            self._fail(Failure(step.label, step.line, classes, _text_of(error)))
+        finally:
+            self._running.pop()
 
-    def _import(
-        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-    ) -> Any:
-        for wanted in (name, *(f"{name}.{item}" for item in fromlist or ())):
-            for banned in self.program.forbidden_imports:
-                if f"{wanted}.".startswith(f"{banned}."):
-                    raise ImportError(f"this exercise does not allow importing {banned}")
-        if level and name and not (globals or {}).get("__package__"):
-            level = 0  # the graded file may have been part of a package
+    def _fail(self, failure: Failure) -> None:
+        if len(self.failures) < MAX_FAILURES:
+            self.failures.append(failure)
+
+    def _prepare_main(self) -> None:
+        program, main = self.program, self.main
+        if program.is_notebook or program.is_package:
+            sys.modules["__main__"] = main
+        else:
+            main.__file__ = os.path.abspath(os.path.basename(program.file))
+            sys.modules.setdefault(main.__name__, main)
+        sys.argv = [os.path.basename(program.file)]
+        if program.has_shell:
+            vars(main)["get_ipython"] = partial(_shell_of, main)
+
+    def _import_package(self) -> None:
+        """The package is then what tests see. A notebook beside it runs as a module of its own."""
+        name = self.program.module
+        for number, below in enumerate(self.program.blanks):
+            module = f"{name}.{below}".rstrip(".")
+            self.attempt(StepId(module, number, 1), "import", partial(import_module, module))
+        self.main = sys.modules.get(name, self.main)
+
+    def _restore_kernel_state(self) -> None:
+        for name, problem in kernel_state.restore(self.all[0]).items():
+            self._fail(Failure(name, 0, ["RuntimeError"], problem))
+
+    def _run_helper(self, module: ModuleType, place: str) -> None:
+        label = self.program.labels.get(place, place)
+        if module not in self.all:
+            self.all.append(module)
+        with open(str(module.__file__), "rb") as file:
+            data = file.read()
         try:
-            return __import__(name, globals, locals, fromlist, level)
-        except ModuleNotFoundError:
-            if name.partition(".")[0] in _ONLY_SHOW:
-                return _Unseen()
-            raise
+            helper = read_code_file(label, data, self.program.encodings, self.program.written)
+        except AutograderError:
+            return  # it is empty, or the loader has said what is wrong with it
+        self.program.sources[label] = helper.code
+        _remember_source(label, helper.code)
+        below = module.__name__.partition(".")[2] if self.program.is_package else ""
+        blanks = self.program.blanks.get(below, Blanks())
+        code = module_code({source: source.statements for source in helper.sources}, blanks)
+        code.main_block = []
+        self._run_module(module, code, blanks)
+        if self._running:
+            self._send(frame(self._running[-1]))  # the importing statement goes on
 
-    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        helpers = self.program.helpers
-        is_package = any(other.startswith(f"{name}.") for other in helpers)
-        if is_package or name in helpers:
-            return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
-        return None
+    def _run_module(self, module: ModuleType, code: ModuleCode, blanks: Blanks) -> None:
+        namespace = vars(module)
+        answers = Answers(namespace, blanks, self._stubs, partial(self._is_own, module))
+        reused = ReusedNames(namespace, code.reused)
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
+        def run_steps(label: str, steps: list[Step], first_number: int) -> None:
+            for number, step in enumerate(steps, first_number):
+                if step.repair_of and not answers.is_undefined(step.repair_of):
+                    continue  # Python would have kept the earlier one
+                reused.prepare(step.uses)
+                execute = partial(_execute, step, namespace)
+                self.attempt(StepId(label, number, step.line), step.kind, execute)
+                reused.note(step)
+                answers.note(step)
 
-    def exec_module(self, module: ModuleType) -> None:
-        self.all.append(module)
-        namespace = self._prepare(module, f"{module.__name__}.py")
-        for step in self.program.helpers.get(module.__name__, ()):
-            self._run(step, namespace)
+        for cell in code.cells:
+            run_steps(cell.label, cell.steps, 0)
+            if module.__name__ == "__main__":
+                student_for_staff.close_figures()
+        if code.main_block and any(map(answers.is_undefined, code.main_block_defines)):
+            run_steps(code.cells[0].label, code.main_block, len(code.cells[0].steps))
+        reused.prepare({})
+        answers.restore()
+        holds_answers = (module is self.all[0]) != self.program.is_package
+        if holds_answers and KERNEL_STATE not in self.program.files:
+            self._unanswered += filter(answers.is_undefined, blanks.unwritten)
 
-    def describe(self, error: BaseException) -> Raised:
-        """The exception, with only those lines of its traceback that the student wrote."""
-        frames, entry = [], error.__traceback__
-        while entry:
-            code = entry.tb_frame.f_code
-            if code.co_filename in self.program.sources:
-                frames.append((code.co_filename, entry.tb_lineno or 1, code.co_name))
-            entry = entry.tb_next
-        lines = []
-        for file, number, function in frames[-_MAX_FRAMES:]:
-            text = self.program.sources[file].split("\n")[number - 1 : number]
-            lines.append(f"{file}, line {number}, in {function}\n    {''.join(text).strip()[:200]}")
-        try:
-            message = str(error)[:_MAX_TEXT].encode("utf-8", "replace").decode("utf-8")
-        except BaseException:
-            message = ""
-        return Raised(class_names(type(error)), message, "\n".join(lines))
+    def _is_own(self, importer: ModuleType, value: Any) -> bool:
+        """Whether an imported value comes from one of the student's other modules."""
+        others = (module for module in self.all if module is not importer)
+        return any(value is held for module in others for held in vars(module).values())
 
+    def _gather_for_staff(self, namespace: dict[str, Any], ready: Ready) -> None:
+        def read(name: str) -> None:
+            if name in self.program.figures:
+                ready.figures[name] = student_for_staff.pictures_of(namespace[name])
+            else:
+                ready.written[name] = student_for_staff.text_of(namespace[name])
 
-def class_names(kind: type) -> list[str]:
-    return [base.__name__ for base in kind.__mro__[:12]]
+        for name in (*self.program.written, *self.program.figures):
+            if name in namespace:
+                self.attempt(StepId(name, 0, 0), "import", partial(read, name))
 
 
 def load_program(message: Load, send: Callable[[bytes], None]) -> Modules:
     """Run the student's program, and tell the judge how it went."""
     seeding.reseed(message.seed)
-    modules = Modules(message.program)
-    modules.run(message.skip, lambda step: send(frame(Progress(step))))
-    names = [
-        name
-        for name, value in vars(modules.main).items()
-        if type(value) is FunctionType
-        or (isinstance(value, type) and not issubclass(value, BaseException))
-    ]
-    send(frame(Ready(modules.failures[:20], names)))
+    modules = Modules(message, send)
+    send(frame(modules.run()))
     return modules
+
+
+def _main_name(program: Program) -> str:
+    if program.is_notebook or program.is_package:
+        return "__main__"
+    stem = os.path.basename(program.file).partition(".")[0]
+    if stem.isidentifier() and stem not in sys.modules and f"{stem}.py" not in program.files:
+        return stem
+    if f"{program.module}.py" in program.files:
+        return "submission"
+    return program.module
+
+
+def _execute(step: Step, namespace: dict[str, Any]) -> None:
+    try:
+        outcome = eval(marshal.loads(step.code), namespace)
+    except (NameError, AttributeError):
+        if not step.with_lazy_annotations:
+            raise
+        outcome = eval(marshal.loads(step.with_lazy_annotations), namespace)
+    if inspect.iscoroutine(outcome):  # a notebook may `await` at the top level
+        import asyncio
+
+        asyncio.run(outcome)
+
+
+def _show(value: Any) -> None:
+    if value is not None:
+        vars(builtins)["_"] = value
+
+
+def _shell_of(module: ModuleType) -> Any:
+    from autograder.remote.student_shell import shell_of
+
+    return shell_of(module)
+
+
+def _remember_source(label: str, text: str) -> None:
+    """For `inspect.getsource`, which numba and TorchScript rely on."""
+    linecache.cache[label] = len(text), None, f"{text}\n".splitlines(keepends=True), label
+
+
+def _text_of(error: BaseException) -> str:
+    try:
+        return str(error)[:_MAX_TEXT].encode("utf-8", "replace").decode("utf-8")
+    except BaseException:
+        return ""
+
+
+def _is_function(value: object) -> bool:
+    if type(value) is FunctionType:
+        return True
+    return isinstance(value, type) and not issubclass(value, BaseException)

@@ -1,39 +1,33 @@
-"""`autograder.check` and `autograder.check_saved`, for a notebook's cells.
-
-Both run `autograder check` in another process, so an endless loop costs the kernel nothing.
-"""
+"""`autograder.check` and `autograder.check_saved`, for a notebook's cells."""
 
 import json
 import os
-import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from markupsafe import Markup
 from rich.console import Console
 
 from autograder.errors import AutograderError
+from autograder.files.folder import read_files
 from autograder.reports.feedback import notebook_fragment
 from autograder.reports.terminal import print_result
-from autograder.sandbox.client import python_command
-from autograder.selfcheck.handout_data import find_handout
-from autograder.selfcheck.live import live_notebook
+from autograder.selfcheck.handout_data import NOT_A_HANDOUT, find_handout, read_handout_data
+from autograder.selfcheck.live import check_elsewhere, check_kernel
 from autograder.selfcheck.run import Report
+from autograder.selfcheck.work import whole_folder, with_helpers
 
 
 def check(*questions: str) -> None:
     """Run the public checks, or those of these questions, on what the kernel has defined now."""
     shell = _shell()
-    notebook = live_notebook(shell.history_manager.input_hist_raw[1:], shell.user_ns)
-    if report := _run(shell, ["-", *(f"--question={name}" for name in questions)], notebook):
-        verdicts = {c.verdict for question in report.result.questions for c in question.checks}
-        if "error" not in verdicts:  # the rest would be about cells that have since been mended
-            report.result.notes = []
-        report.result.file = ""  # it came from the kernel
-        _show(report)
+    with _errors_shown():
+        handout = _handout(shell)
+        _show(check_kernel(shell.user_ns, handout, handout, questions))
 
 
 def check_saved(name: str) -> None:
@@ -42,22 +36,33 @@ def check_saved(name: str) -> None:
     `name` is the file to take if the editor does not say which one is open.
     """
     shell = _shell()
-    if "google.colab" in sys.modules:  # its notebooks are not on the kernel's disk
-        from google.colab import _message
-
-        if not (reply := _message.blocking_request("get_ipynb", timeout_sec=60)):
-            print("Colab did not send the notebook. Run this cell again.", file=sys.stderr)
-            return
-        report = _run(shell, ["-"], json.dumps(reply["ipynb"]).encode())
-        where = "Checked the notebook as it is now. Hand it in with File > Download > .ipynb."
-    else:
-        file = _open_file(shell) or _handout(shell) / name
-        report = _run(shell, [str(file)])
-        saved = time.strftime("%X, %d %b", time.localtime(file.stat().st_mtime)) if report else ""
-        where = f"Checked {file.name} as saved at {saved}. If you edited it since, save it first."
-    if report:
+    with _errors_shown():
+        handout = _handout(shell)
+        outline, folder = read_handout_data(handout).spec.outline, handout
+        if "google.colab" in sys.modules:  # its notebooks are not on the kernel's disk
+            files = {name: _notebook_from_colab()}
+            where = "Checked the notebook as it is now. Hand it in with File > Download > .ipynb."
+        else:
+            file = _open_file(shell) or handout / name
+            files, folder = read_files(file), file.parent
+            saved = time.strftime("%X, %d %b", time.localtime(file.stat().st_mtime))
+            where = (
+                f"Checked {file.name} as saved at {saved}. If you edited it since, save it first."
+            )
+        if outline.is_package:
+            files = whole_folder(handout, outline) | files
+        report = check_elsewhere(handout, with_helpers(files, folder, outline))
         report.closing.insert(0, where)
         _show(report)
+
+
+@contextmanager
+def _errors_shown() -> Iterator[None]:
+    """Print an error in place of raising it, so that Run All goes on."""
+    try:
+        yield
+    except (AutograderError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
 
 
 def _shell() -> Any:
@@ -65,6 +70,15 @@ def _shell() -> Any:
     if shell is None:
         raise AutograderError("This works in a notebook. For a script, run `autograder check`.")
     return shell
+
+
+def _notebook_from_colab() -> bytes:
+    from google.colab import _message
+
+    reply = _message.blocking_request("get_ipynb", timeout_sec=60)
+    if not reply:
+        raise AutograderError("Colab did not send the notebook. Run this cell again.")
+    return json.dumps(reply["ipynb"]).encode()
 
 
 def _open_file(shell: Any) -> Path | None:
@@ -76,22 +90,10 @@ def _open_file(shell: Any) -> Path | None:
 
 
 def _handout(shell: Any) -> Path:
-    return find_handout(Path.cwd(), _open_file(shell) or Path.cwd()) or Path.cwd()
-
-
-def _run(shell: Any, arguments: list[str], notebook: bytes = b"") -> Report | None:
-    done = subprocess.run(
-        [*python_command("autograder.cli"), "check", "--json", *arguments],
-        input=notebook,
-        cwd=_handout(shell),
-        env=os.environ | {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"},
-        capture_output=True,
-    )
-    try:
-        return msgspec.json.decode(done.stdout, type=Report)
-    except msgspec.DecodeError:
-        print(done.stderr.decode("utf-8", "replace"), file=sys.stderr)
-        return None
+    handout = find_handout(Path.cwd(), _open_file(shell) or Path.cwd())
+    if handout is None:
+        raise AutograderError(NOT_A_HANDOUT)
+    return handout
 
 
 def _show(report: Report) -> None:

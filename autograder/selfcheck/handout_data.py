@@ -10,20 +10,30 @@ from msgspec.structs import replace
 from autograder import __version__
 from autograder.checks.spec import GradingSpec
 from autograder.errors import AutograderError
+from autograder.loading.imports import packages_of
+from autograder.selfcheck.environment import Environment, this_environment
 
 FOLDER = "checker"
 FILE = f"{FOLDER}/recorded.bin"
 INSTALL = "python -m pip install -r requirements.txt"
+NOT_A_HANDOUT = (
+    "This is not a handout's folder. Unpack the whole zip, go into the folder that it makes, "
+    "and try again. Staff make a handout with `autograder build ASSIGNMENT --out DIR`."
+)
 
 
 class HandoutData(Struct):
     spec: GradingSpec
     recorded: bytes  # a Recorded, left encoded so that reading this imports no numpy
     checksums: dict[str, int]  # of the given files
+    environment: Environment = msgspec.field(default_factory=Environment)
 
     def encode(self) -> bytes:
-        """Without the paths of the machine that built it."""
-        return f"{__version__}\n".encode() + zlib.compress(msgspec.msgpack.encode(self.at(Path())))
+        """With this machine's versions of Python and the packages, and without its paths."""
+        used = packages_of("\n".join(self.spec.outline.stubs.values())) | {"numpy", "scipy"}
+        used |= {name.partition(".")[0] for name in self.spec.setup.preload}
+        portable = replace(self.at(Path()), environment=this_environment(used))
+        return f"{__version__}\n".encode() + zlib.compress(msgspec.msgpack.encode(portable))
 
     def at(self, folder: Path) -> "HandoutData":
         given = {name: (folder / name).as_posix() for name in self.spec.setup.given}

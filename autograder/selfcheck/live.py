@@ -1,53 +1,81 @@
-"""What a running IPython kernel has defined, as a notebook that the grader's loader can read."""
+"""Runs the public checks on what an IPython kernel holds now, saved or not.
 
-import ast
-import inspect
+The answers' values are copied to another process and checked there. No cell is run again, so a
+check is quick and repeats no experiment, and an endless loop costs the kernel nothing.
+"""
+
 import json
-from collections import defaultdict
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
-from autograder.course.outline import Definition, Function
-from autograder.course.stubs import span
-from autograder.loading.parse import Statement, parse
+import msgspec
+
+from autograder.errors import AutograderError
+from autograder.files.submission import Files
+from autograder.loading import kernel_state
+from autograder.loading.program import KERNEL_STATE
+from autograder.sandbox.client import python_command
+from autograder.selfcheck.handout_data import read_handout_data
+from autograder.selfcheck.run import Report, self_check
+from autograder.selfcheck.work import whole_folder, with_helpers
 
 
-def live_notebook(history: list[str], namespace: dict[str, Any]) -> bytes:
-    """Every cell that was run, in order, less the definitions that the kernel does not hold."""
-    cells = {str(number): source.split("\n") for number, source in enumerate(history)}
-    definitions = defaultdict(list)
-    for statement in parse({label: "\n".join(lines) for label, lines in cells.items()}).statements:
-        if isinstance(statement.node, Definition):
-            definitions[statement.node.name].append(statement)
-    for name, statements in definitions.items():
-        for statement in _dead(statements, namespace[name]) if name in namespace else statements:
-            if statement.node.col_offset == 0 and not statement.repaired:
-                for number in span(statement.node):
-                    cells[statement.code.co_filename][number - 1] = ""
-    kept = [{"cell_type": "code", "source": "\n".join(lines)} for lines in cells.values()]
-    return json.dumps({"cells": kept}).encode()
+class _Request(msgspec.Struct):
+    handout: str
+    files: Files
+    questions: list[str]
 
 
-def _dead(statements: list[Statement], value: Any) -> list[Statement]:
-    """Those after the one that made `value` never ran: their cell failed first."""
-    held = _functions(value)
-    for position, statement in reversed(list(enumerate(statements))):
-        found = {ast.dump(n) for n in ast.walk(statement.node) if isinstance(n, Function)}
-        if held and held <= found:
-            # The loader prefers an earlier answer to a stub, but the kernel does not.
-            is_stub = "NotImplementedError" in statement.text or "return" not in statement.text
-            return statements[position + 1 :] + statements[:position] * is_stub
-    return []
+def check_kernel(
+    namespace: dict[str, Any], handout: Path, folder: Path, questions: Sequence[str]
+) -> Report:
+    """Check these variables. `folder` holds the student's own modules and data."""
+    outline = read_handout_data(handout).spec.outline
+    if outline.is_package:  # its answers are in files, which the kernel may hold an old copy of
+        files = whole_folder(folder, outline)
+        files = {name: data for name, data in files.items() if not name.endswith(".ipynb")}
+    else:
+        state, sources = kernel_state.capture(namespace, [*outline.names, *outline.written])
+        sources.append("".join(f"import {name}\n" for name in _modules_in(folder)))
+        cells = [{"cell_type": "code", "source": source} for source in sources]
+        files = {kernel_state.NOTEBOOK: json.dumps({"cells": cells}).encode()}
+        files = with_helpers(files, folder, outline) | {KERNEL_STATE: state}
+    report = check_elsewhere(handout, files, questions)
+    report.result.file = ""
+    return report
 
 
-def _functions(value: Any) -> set[str]:
-    """The syntax of a function, or of a class's methods, where the kernel remembers it."""
-    found = set()
-    for member in vars(value).values() if isinstance(value, type) else [value]:
-        try:
-            if inspect.isfunction(inspect.unwrap(member)):
-                source = inspect.getsource(member)
-                tree = ast.parse(f"if 1:\n{source}" if source[0].isspace() else source)
-                found.add(ast.dump(next(n for n in ast.walk(tree) if isinstance(n, Function))))
-        except (OSError, TypeError, ValueError, SyntaxError, StopIteration):
-            continue
-    return found
+def _modules_in(folder: Path) -> Iterator[str]:
+    """The modules that the kernel has imported from this folder."""
+    for path in folder.iterdir():
+        if path.stem in sys.modules and (path.suffix == ".py" or path.is_dir()):
+            yield path.stem
+
+
+def check_elsewhere(handout: Path, files: Files, questions: Sequence[str] = ()) -> Report:
+    """Run `self_check` in a process of its own."""
+    done = subprocess.run(
+        python_command(__name__),
+        input=msgspec.msgpack.encode(_Request(str(handout), files, list(questions))),
+        env=os.environ | {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"},
+        capture_output=True,
+    )
+    if done.returncode:
+        raise AutograderError(done.stderr.decode("utf-8", "replace").strip())
+    return msgspec.msgpack.decode(done.stdout, type=Report)
+
+
+def main() -> None:
+    request = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=_Request)
+    try:
+        with redirect_stdout(sys.stderr):  # what the tests themselves print
+            handout_data = read_handout_data(Path(request.handout))
+            report = self_check(handout_data, request.files, request.questions)
+    except AutograderError as error:
+        sys.exit(str(error))
+    sys.stdout.buffer.write(msgspec.msgpack.encode(report))

@@ -1,6 +1,5 @@
 """One self-check: the grader's own loader and comparison, against the recorded answers."""
 
-import re
 from collections.abc import Collection
 from contextlib import ExitStack
 
@@ -8,14 +7,18 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from autograder.course.layout import ungraded
 from autograder.errors import AutograderError, unknown
 from autograder.files.submission import Files
-from autograder.loading.loader import Loaded
+from autograder.grading.unfinished_steps import UnfinishedSteps
+from autograder.loading.loader import Loaded, load
+from autograder.loading.program import KERNEL_STATE
 from autograder.remote.launch import load_server
+from autograder.remote.student_messages import Ready
 from autograder.result import Result
 from autograder.sandbox.client import Fault, Sandbox
+from autograder.selfcheck.environment import differences
 from autograder.selfcheck.handout_data import HandoutData
-from autograder.selfcheck.work import code_of, imported_by
 
 HIDDEN = "Hidden checks also count: your mark comes from them, and they try other inputs."
 
@@ -27,16 +30,20 @@ class Report(Struct):
 
 
 def self_check(handout_data: HandoutData, files: Files, only: Collection[str] = ()) -> Report:
+    """Run the public checks on these files: all of them, or those of the questions in `only`."""
     spec = handout_data.spec
     for name in set(only).difference(spec.questions):
         raise AutograderError(unknown("question", name, spec.questions))
+    try:
+        loaded = load(files, spec.outline)
+    except AutograderError as error:
+        return Report(False, ungraded(spec.questions, "", "unreadable", str(error)), [])
+    packages = {module.partition(".")[0] for module in loaded.program.imports}
     # Preloading saves time over a class; for one student it would only import what is not used.
-    used = imported_by(code_of(files, spec.outline.encodings)) | {"pandas"}
-    preload = [name for name in spec.setup.preload if name.partition(".")[0] in used]
+    preload = [name for name in spec.setup.preload if name.partition(".")[0] in packages]
     with ExitStack() as stack:
-        sandbox = stack.enter_context(
-            Sandbox(replace(spec.setup, preload=preload), load_server, confine=False)
-        )
+        setup = replace(spec.setup, preload=preload)
+        sandbox = stack.enter_context(Sandbox(setup, load_server, confine=False))
         from autograder.checks.suite import collect  # numpy loads here and in the child at once
         from autograder.grading.grader import Grader, Recorded
 
@@ -46,32 +53,48 @@ def self_check(handout_data: HandoutData, files: Files, only: Collection[str] = 
             raise AutograderError(f"The check {lost} is gone. Copy it back from the handout's zip.")
         grader = Grader(spec, sandbox, checks, recorded)
         try:
-            result = grader.grade("", files, only)
+            result, ready = grader.grade_loaded("", loaded, only)
+            if result.search_due:
+                result = grader.search(files, result)
         except Fault as fault:
             raise AutograderError(f"The checker itself failed: {fault}") from None
-        if result.status != "graded":
-            return Report(False, result, [])
-        return _sum_up(result, grader.load(files, trusted=False), bool(only))
+    report = _sum_up(result, loaded, ready, whole=not only)
+    own = {place.partition("/")[0].removesuffix(".py") for place in (*files, *spec.outline.given)}
+    report.closing += differences(handout_data.environment, (packages | {"numpy"}) - own)
+    report.closing.append(HIDDEN)
+    return report
 
 
-def _sum_up(result: Result, loaded: Loaded, partial: bool) -> Report:
-    result.notes = [note.replace(" was graded, ", " was checked, ") for note in result.notes]
-    result.flags = []  # the notes repeat them
-    verdicts = [shown.verdict for question in result.questions for shown in question.checks]
-    passed, count = verdicts.count("passed"), len(verdicts)
-    closing = [f"{passed} of {count} public checks passed." if count else "No public checks ran."]
-    blank = [] if count or partial else _left_blank(loaded)
-    if blank:
-        closing.append(f"Not written yet: {', '.join(blank)}.")
-    for question in result.questions:
-        if question.marked_by_staff and not question.answer:
-            closing.append(f"Your written answer, `{question.name}`, is still empty.")
-    if helpers := sorted(set(loaded.program.sources).intersection(loaded.program.files)):
-        closing.append(f"Your code imports {', '.join(helpers)}: hand that in too.")
-    return Report(passed == count and not blank, result, [*closing, HIDDEN])
+def _sum_up(result: Result, loaded: Loaded, ready: Ready, whole: bool) -> Report:
+    result.flags = []  # the notes say what a student should know of them
+    verdicts = [check.verdict for question in result.questions for check in question.checks]
+    passed = verdicts.count("passed")
+    report = Report(passed == len(verdicts), result, ["No public checks ran."])
+    if verdicts:
+        report.closing = [f"{passed} of {len(verdicts)} public checks passed."]
+    if whole and report.passed:  # an answer may have no public check
+        report.closing += _answers_missing(loaded, ready)
+        report.passed = len(report.closing) == 1
+    if KERNEL_STATE not in loaded.program.files:  # a kernel does not hold Markdown cells
+        for question in result.questions:
+            if question.marked_by_staff and not (question.answer or question.figures):
+                report.closing.append(f"Your answer for staff, `{question.name}`, is still empty.")
+    if loaded.program.labels and not loaded.program.is_package:
+        helpers = ", ".join(sorted(loaded.program.labels.values()))
+        report.closing.append(f"Your code imports {helpers}: hand that in too.")
+    return report
 
 
-def _left_blank(loaded: Loaded) -> list[str]:
-    stub = re.compile(r"^\s*raise NotImplementedError", re.MULTILINE)
-    code = loaded.definitions
-    return [name for name in code if "." not in name and stub.search(code[name])]
+def _answers_missing(loaded: Loaded, ready: Ready) -> list[str]:
+    """Sentences about the answers that failed to load, or are still the stub."""
+    steps = UnfinishedSteps(loaded.sources, ready)
+    blanks = [name for module in loaded.program.blanks.values() for name in module.unwritten]
+    asked = [name for name in blanks if name not in loaded.hand_in.outline.written]
+    failed = [name for name in asked if steps.last_to_bind(name) or steps.does_not_parse(name)]
+    unwritten = [name for name in asked if name in ready.unanswered and name not in failed]
+    sentences = []
+    if failed:
+        sentences.append(f"Failed to load: {', '.join(failed)}. The notes say why.")
+    if unwritten:
+        sentences.append(f"Not written yet: {', '.join(unwritten)}.")
+    return sentences

@@ -10,7 +10,8 @@ from autograder.errors import AutograderError
 from autograder.files.archive import Node
 from autograder.files.folder import children, collect, on_disk
 from autograder.files.submission import Files
-from autograder.loading.parse import code_cells
+from autograder.loading.code_file import read_code_file
+from autograder.loading.imports import packages_of
 from autograder.selfcheck.handout_data import FOLDER
 
 
@@ -29,7 +30,7 @@ def with_helpers(files: Files, folder: Path, outline: Outline) -> Files:
     beside, new = _own(folder, outline), files
     while new:
         code, found = code_of(new, outline.encodings), Files()
-        modules = imported_by(code)
+        modules = packages_of(code)
         for name, node in list(beside.items()):
             is_data = not name.endswith((".py", ".ipynb", ".zip"))
             named = is_data and re.search(rf"""["'](\./)?{re.escape(name)}["'/]""", code)
@@ -45,13 +46,8 @@ def code_of(files: Files, encodings: Sequence[str]) -> str:
     for name, data in files.items():
         with suppress(AutograderError):  # the loader says what is wrong with it
             if name.lower().endswith((".py", ".ipynb")):
-                cells += code_cells(name, data, encodings).values()
+                cells.append(read_code_file(name, data, encodings).code)
     return "\n".join(cells)
 
 
-def imported_by(code: str) -> set[str]:
-    """The top-level packages that it imports, whether or not all of it parses."""
-    lists = re.findall(
-        r"(?:^|[;:])[ \t]*(?:from +(\w+)[\w.]* +import|import +([\w., ]+))", code, re.M
-    )
-    return {re.split(r"\W", part.strip())[0] for a, b in lists for part in (a or b).split(",")}
+imported_by = packages_of

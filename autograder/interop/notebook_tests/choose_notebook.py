@@ -1,18 +1,16 @@
 """Which of a student's files to run for an imported assignment, and the cells that it holds."""
 
 import ast
-import json
 import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from autograder.errors import AutograderError
+from autograder.files.notebook import NotebookCell, dig
 from autograder.files.submission import Files
-from autograder.files.text import decode
 from autograder.interop.notebook_tests.suite import Cell, Suite, imports_of
-from autograder.loading.parse import code_cells, parse
+from autograder.loading.code_file import read_code_file
 
 MAX_CELLS = 3000
 
@@ -61,44 +59,35 @@ def read_works(
 
 
 def _read(name: str, data: bytes, encodings: Sequence[str]) -> Work:
-    code = code_cells(name, data, encodings)
-    if name in code:
-        parsed = parse(code)
-        try:
-            cells = [Written(s.where, ast.unparse(s.node)) for s in parsed.statements]
-        except RecursionError:
-            cells = [Written(name, code[name])]
-        work = Work(name, cells, True, problems=[f"{problem}." for problem in parsed.problems])
+    file = read_code_file(name, data, encodings)
+    if file.notebook:
+        work = Work(name, [_cell(name, cell) for cell in file.notebook.cells])
+        work.assignment_name = dig(file.notebook.metadata, str, "otter", "assignment_name")
     else:
-        notebook = json.loads(decode(data, encodings)[0], strict=False)
-        cells = [
-            _cell(f"{name}, cell {number}", cell, code)
-            for number, cell in enumerate(notebook["cells"], 1)
-        ]
-        work = Work(name, cells, False, _dig(notebook, str, "metadata", "otter", "assignment_name"))
+        work = Work(name, [], script=True)
+        try:
+            for statement in file.statements:
+                label = f"{name}, line {statement.node.lineno}"
+                work.cells.append(Written(label, ast.unparse(statement.node)))
+        except RecursionError:
+            work.cells = [Written(name, file.code)]
+        for problem in file.sources[0].unparsed:
+            work.problems.append(f"{name}, line {problem.line} does not parse: {problem.message}.")
     if len(work.cells) > MAX_CELLS:
         raise AutograderError(f"it has more than {MAX_CELLS:,} cells or statements")
     return work
 
 
-def _cell(label: str, cell: dict[str, Any], code: dict[str, str]) -> Written:
-    prose = _dig(cell, str, "source") or "".join(map(str, _dig(cell, list, "source")))
+def _cell(file: str, cell: NotebookCell) -> Written:
     return Written(
-        label,
-        code.get(label, prose.encode("utf-8", "replace").decode("utf-8")),
-        label not in code,
-        _dig(cell, str, "metadata", "nbgrader", "grade_id"),
-        "otter_ignore" in _dig(cell, list, "metadata", "tags")
-        or _dig(cell, bool, "metadata", "otter", "ignore"),
-        list(map(str, _dig(cell, list, "metadata", "otter", "tests"))),
+        f"{file}, cell {cell.number}",
+        cell.source,
+        cell.kind != "code",
+        dig(cell.metadata, str, "nbgrader", "grade_id"),
+        "otter_ignore" in dig(cell.metadata, list, "tags")
+        or dig(cell.metadata, bool, "otter", "ignore"),
+        list(map(str, dig(cell.metadata, list, "otter", "tests"))),
     )
-
-
-def _dig(value: Any, kind: type, *keys: str) -> Any:
-    """Metadata can be anything at all; what is not of this kind counts as empty."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, kind) else kind()
 
 
 def for_otter(works: list[Work], suite: Suite) -> list[Work]:

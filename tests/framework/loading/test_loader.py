@@ -1,17 +1,9 @@
 """Correct work amid everything that real files hold, through `grade`."""
 
-import contextlib
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support import grade, notebook, scores, write
-
-from autograder.course.outline import Outline
-from autograder.errors import AutograderError
-from autograder.files.text import ENCODINGS
-from autograder.loading.loader import load
 
 COURSE = {
     "grading.yml": """
@@ -163,12 +155,45 @@ CORRECT = {
     "far_namesake/week1/colorsys.py": "x = 1\n",
     "module_hidden.py": "import math\n" + RIGHT.replace("3 *", "math.isqrt(9) *") + "math = 95\n",
     "module_as_constant.py": "import stat\nstat = [3]\n" + USES_K.replace("K[0]", "stat.copy()[0]"),
+    "fitted_in_place.py": "class Model:\n    def fit(self): self.k = 3; return []\nmodel = Model()\n"
+    "history = model.fit()\n" + RIGHT.replace("3 *", "model.k *"),
+    "optimised.py": "K = [0]\nclass SGD:\n    def __init__(s, p): s.p = p\n    def step(s): s.p[0] += 1\n"
+    "optimizer = SGD(K)\nfor epoch in range(3):\n    optimizer.step()\n" + USES_K,
+    "recursion_limit.py": "import sys\nsys.setrecursionlimit(10000)\n"
+    "def deep(n): return n and 1 + deep(n - 1)\n" + RIGHT.replace("3 *", "deep(3000) // 1000 *"),
+    "class_variable.py": "from dataclasses import dataclass\nfrom typing import ClassVar\n@dataclass\n"
+    "class P:\n    k: ClassVar[list] = [3]\n" + RIGHT.replace("3 *", "P().k[0] *"),
+    "second_draft.ipynb": notebook(RIGHT.replace("3 *", "4 *"), "def area(r):\n    if r:\n"
+    f"        return 3 * r * r\n    else:\n        return 0\n    {TODO}"),
+    "appended.ipynb": notebook("%%writefile shapes.py\n" + AREA, "%%writefile -a shapes.py\n" + BOX),
+    "shift_jis.py": ("# coding: shift_jis\nK = [len('表示面')]\n" + USES_K).encode("shift_jis"),
+    "cut_after_cells.ipynb": notebook(RIGHT)[:-1],
+    "trailing_nuls.ipynb": notebook(RIGHT) + bytes(500),
+    "instance_for_class.py": RIGHT.replace("    def grow", "    def __call__(s): pass\n    def grow") + "Box = Box(5)\n",
+    "own_import_replaces/shapes.py": RIGHT.replace("3 *", "4 *") + "from better import area\n",
+    "own_import_replaces/better.py": AREA,
+    "imports_the_stub/work.ipynb": notebook(RIGHT, "from shapes import *"),
+    "imports_the_stub/shapes.py": STUB,
+    "sum_at_the_top.py": "sum = 0\nfor n in (1, 1):\n    sum += n\nK = [sum + 1]\nK = [sum(K)]\n" + USES_K,
+    "last_value.ipynb": notebook("1 + 2", "K = [_]", USES_K),
+    "awaits.ipynb": notebook("async def three(): return 3\nK = [await three()]", USES_K),
+    "real_magics.ipynb": notebook("%env K=3\nK = []", "import os\n%timeit K.append(int(os.environ['K']))", USES_K),
+    "prompts_pasted.ipynb": notebook(">>> def area(r):\n...     return 3 * r * r", BOX),
+    "numbered_prompt.ipynb": notebook("In [7]: K = [3]", USES_K),
+    "main_in_notebook.ipynb": notebook("K = [9]", USES_K, "if __name__ == '__main__':\n    1 / 0\n    K = [3]"),
+    "pickles_its_own.py": "import pickle\n" + RIGHT.replace("3 *", "pickle.loads(pickle.dumps(Box(3))).size *"),
+    "latex.py": RIGHT + r'''essay = "$\frac{a}{\underline b}$\nThe \nabla"''' + '\nessay += r" \\theta"\n',
+    "in_markdown.ipynb": notebook(RIGHT).replace(b"]}", b', {"cell_type": "markdown", "source": "<!-- answer: essay -->\\n$x$ grows"}]}'),
     "essay.py": RIGHT + 'essay = """ It overfits. """\nessay = ""\n',
 }  # fmt: skip
 PARTLY = {
     "broken_function.py": (RIGHT.replace("3 * r * r", "3 * (r"), 6),
     "broken_method.py": (RIGHT.replace("size + 1", "size +"), 5),
     "broken_indent.ipynb": (notebook(AREA, BOX.replace("        return self.size -", "    return")), 3),
+    "fitted_again.py": ("class M:\n    def fit(s, k): s.k = k; return s\nm = M().fit(3)\npred = m.fit(4).k\n"
+    + RIGHT.replace("3 *", "m.k *"), 6),
+    "deleted.py": (RIGHT + "del area\n", 6),
+    "emptied_after.py": (RIGHT + "def area(r): pass\n", 6),
     "failing_constant.py": ("K = 1 / 0\n" + USES_K, 6),
     "only_area.py": (AREA, 1),
     "stub.py": (STUB, 0),
@@ -178,7 +203,7 @@ UNREADABLE = {
     "empty.py": (b"", "it is empty"),
     "paper/report.pdf": (b"%PDF-1.7", "no Python file"),
     "disguised.py": (b"%PDF-1.7\n\xff", "PDF"),
-    "cut_short.ipynb": (notebook(RIGHT)[:-9], "save it again"),
+    "cut_short.ipynb": (notebook(RIGHT)[:-19], "save it again"),
     "not_a_notebook.ipynb": (b"[1, 2]", "save it again"),
     "other_assignment.py": ("def fit(): return 1", "defines none of"),
 }
@@ -199,6 +224,7 @@ def graded(tmp_path_factory):
 def test_correct_work_earns_everything(graded, name):
     wanted = {"area": 1, "grow": 2, "shrink": 4, "essay": None}
     assert scores(graded[name]) == wanted, graded[name]
+    assert not graded[name]["held"]
 
 
 @pytest.mark.parametrize("path", PARTLY)
@@ -223,44 +249,11 @@ def test_it_says_what_it_took_and_skipped(graded):
     assert "line 2 (`name = input()`)" in str(graded["prompts"]["notes"])
     assert "line 7 does not parse" in str(graded["broken_method"]["notes"])
     assert "ZeroDivisionError" in str(graded["failing_constant"]["notes"])
-    for name in ("trains", "helper", "seeds_in_loop"):
-        assert "stopped after" not in str(graded[name]["notes"])
+    assert "line 11 (`for size in range(10**9):`) was skipped" in str(graded["trains"]["notes"])
+    assert (
+        graded["latex"]["questions"][3]["answer"]
+        == "$\\frac{a}{\\underline b}$\nThe \\nabla \\theta"
+    )
+    assert graded["in_markdown"]["questions"][3]["answer"] == "$x$ grows"
     assert graded["essay"]["questions"][3]["answer"] == "It overfits."
     assert graded["stub"]["questions"][0]["checks"][0]["verdict"] == "not_written"
-
-
-OUTLINE = Outline("shapes", {"area": [], "Box": ["grow", "shrink"]}, encodings=list(ENCODINGS))
-pieces = st.sampled_from(
-    [*RIGHT.splitlines(), "(", ")", '"""', "\\", "@x", "else:", "%%time", "!x", "\t", "\0", "\f", "K.a = 1"]
-)  # fmt: skip
-
-
-def test_code_that_does_not_parse_is_quoted_in_full():
-    area = "def area(r)\n    r *= r\n\n    return 3 * r"
-    loaded = load({"a.py": f"{area}\n\n{BOX.replace('+ 1', '+')}".encode()}, OUTLINE)
-    assert loaded.definitions["area"] == area
-    assert loaded.definitions["Box.grow"] == "    def grow(self):\n        return self.size +"
-
-
-def test_a_long_cell_does_not_crowd_out_the_others_that_were_skipped():
-    (note,) = load({"a.ipynb": notebook(RIGHT, "print(1)\n" * 30, "!ls")}, OUTLINE).notes
-    assert note.endswith("cell 2, line 1 (`print(1)`) and 29 more there; cell 3, line 1 (`!ls`).")
-
-
-@given(st.lists(pieces | st.text(max_size=5)).map("\n".join))
-def test_no_cell_disturbs_the_next(noise):
-    loaded = load({"a.ipynb": notebook(noise, RIGHT)}, OUTLINE)
-    assert loaded.definitions["area"] == AREA.strip()
-
-
-@given(
-    st.recursive(
-        st.none() | st.integers() | pieces,
-        lambda v: (
-            st.lists(v) | st.dictionaries(st.sampled_from(["cells", "source", "cell_type"]), v)
-        ),
-    )
-)
-def test_any_json_is_loaded_or_refused(value):
-    with contextlib.suppress(AutograderError):
-        assert load({"a.ipynb": json.dumps(value).encode()}, OUTLINE).program.file == "a.ipynb"

@@ -100,3 +100,22 @@ def test_our_handouts_from_stub_to_full_marks(tmp_path, name):
             key: None if q.marked_by == "staff" else q.points
             for key, q in assignment.questions.items()
         }
+
+
+def test_check_repeats_no_experiment_and_sees_what_each_left_behind(handout):
+    write(handout, {"mine.py": "def mean(part):\n    return part.mean()\n"})
+    experiment = "class Model: pass\nmodel = Model()\nmodel.first = open('log', 'a').write('x') - 1"
+    answer = RIGHT.replace(
+        "signal[i : i + width].mean()", "mean(signal[i + model.first : i + width])"
+    )
+    broken = "def count_spikes(*_):\n    return 1 / model.first"
+    cells = "import autograder\nfrom mine import mean", experiment, answer, CHECK, broken, "autograder.check('spikes')"  # fmt: skip
+    average, spikes = run_cells(handout, *cells)
+    assert "Passed" in average and "ZeroDivisionError" in spikes and "1 / model.first" in spikes
+    assert (handout / "log").read_text() == "x"
+
+
+def test_what_cannot_be_copied_costs_only_what_needs_it(handout):
+    stuck = "numbers = (n for n in [2])\ndef count_spikes(*_):\n    return next(numbers)"
+    (output,) = run_cells(handout, "import autograder", RIGHT, stuck, "autograder.check()")
+    assert "1 of 2" in output and "cannot be copied from the kernel" in output

@@ -3,9 +3,15 @@ import os
 import signal
 import subprocess
 import sys
+import zlib
 
+import msgspec
 import pytest
+from msgspec.structs import replace
 from support import autograder, notebook, write
+
+from autograder.selfcheck.environment import Environment
+from autograder.selfcheck.handout_data import FILE, read_handout_data
 
 NOT_UNIX = """
     import os, select, signal, socket, sys
@@ -56,7 +62,7 @@ def test_a_named_file_is_taken_with_its_helpers_and_without_its_rivals(handout, 
         "from tools.windows import moving_average",
         "import given\nOFF = int(open('off.txt').read())",
         "def count_spikes(signal, width, limit):\n    return given.ONE + OFF",
-        "print('an experiment')",
+        "print('an experiment', name)",
     )
     write(handout, {"smoothing.py": right, "mine.ipynb": mine, "off.txt": "6"})
     write(handout, {"tools/windows.py": right.partition("def count")[0]})
@@ -121,3 +127,32 @@ def test_watch_checks_again_after_a_save(handout, right):
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 0
+
+
+def test_it_says_where_the_students_versions_differ(handout, right):
+    write(handout, {"smoothing.py": f"import hypothesis\n{right}"})
+    assert "grader has" not in autograder("check", cwd=handout)
+    data = read_handout_data(handout)
+    graders = Environment("3.99", {"numpy": ("numpy", "1.0")}, ["numpy"])
+    version = (handout / FILE).read_bytes().partition(b"\n")[0]
+    packed = zlib.compress(msgspec.msgpack.encode(replace(data, environment=graders)))
+    (handout / FILE).write_bytes(version + b"\n" + packed)
+    output = autograder("check", cwd=handout)
+    assert (
+        "the grader has Python 3.99, numpy 1.0" in output and "does not have hypothesis" in output
+    )
+
+
+def test_passing_checks_do_not_hide_an_answer_that_failed_to_load(tmp_path):
+    solution = "def f():\n    return 1\ndef g():\n    return 2\n"
+    test = "import pytest\n@pytest.mark.question('{0}')\ndef test_{0}(student):\n    assert student.{0}()\n"
+    files = {
+        "grading.yml": "seed: long-enough-to-be-secret\nassignments: {a: {questions: {f: 1, g: 1}}}",
+        "solutions/a/a.py": solution,
+        "assignments/a/test_public.py": test.format("f") + "    assert student.f() == 1\n",
+        "tests/hidden/a/test_a.py": test.format("f") + test.format("g"),
+        "mine.py": solution.replace("return 2", "return (2"),
+    }
+    write(tmp_path, files)
+    output = autograder("check", tmp_path / "mine.py", cwd=tmp_path / "assignments/a", status=1)
+    assert "1 of 1 public checks passed" in output and "Failed to load: g." in output

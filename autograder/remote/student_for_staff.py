@@ -1,0 +1,53 @@
+"""Inside the sandbox: the text and the figures that staff will mark."""
+
+import io
+import sys
+from typing import Any
+
+from autograder.loading.written_answers import MAX_ANSWER
+
+MAX_FIGURES = 6  # for one answer
+MAX_FIGURE_BYTES = 2_000_000
+_MAX_PIXELS = 1400  # on the longer side
+
+
+def text_of(value: Any) -> str:
+    if value is None or value is ...:
+        return ""
+    return str(value).strip()[:MAX_ANSWER].encode("utf-8", "replace").decode("utf-8")
+
+
+def close_figures() -> None:
+    """As Jupyter does after each cell. A figure that a variable holds can still be drawn."""
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
+
+
+def pictures_of(answer: Any) -> list[bytes]:
+    """PNGs of the figures in this value, or of those that this function draws."""
+    figures = _figures_in(answer)
+    if callable(answer) and not figures:
+        close_figures()
+        figures = _figures_in(answer())
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            figures += map(pyplot.figure, pyplot.get_fignums())
+    pictures = []
+    for figure in list(dict.fromkeys(figures))[:MAX_FIGURES]:
+        stream = io.BytesIO()
+        dpi = min(110, _MAX_PIXELS / max(figure.get_size_inches()))
+        figure.savefig(stream, format="png", dpi=dpi, bbox_inches="tight")
+        if stream.tell() <= MAX_FIGURE_BYTES:
+            pictures.append(stream.getvalue())
+    close_figures()
+    return pictures
+
+
+def _figures_in(value: Any, depth: int = 2) -> list[Any]:
+    """A Figure, anything drawn on one (Axes, lines, a seaborn grid), or a few of those."""
+    if hasattr(value, "figure") and hasattr(value.figure, "savefig"):
+        return [value.figure]
+    if getattr(value, "dtype", None) == "object" and hasattr(value, "flat"):
+        value = list(value.flat)
+    if depth and isinstance(value, list | tuple):
+        return [figure for item in value[:100] for figure in _figures_in(item, depth - 1)]
+    return []
