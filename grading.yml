@@ -5,6 +5,7 @@ seed: "a62c8245817b89c8f4a218759ecb2f19"
 assignments:
   regularization:
     title: L1 and L2 regularization
+    examples: true
     questions:
       penalties: 3
       gradient: 3
@@ -13,15 +14,17 @@ assignments:
 
   dropout:
     title: Dropout
+    examples: true
     questions: {training: 3, inference: 2, backward: 2, inverted: 3}
 
   splitting:
     title: Splitting data
+    examples: true
     questions: {holdout: 3, three_way: 3, k_fold: 4}
 
   learning_curves:
     title: Learning curves
-    preload: [scipy.optimize]
+    examples: true
     limits: {cpu_seconds: 5}
     questions:
       features: 1
@@ -31,6 +34,7 @@ assignments:
 
   model_selection:
     title: Model selection
+    examples: true
     questions:
       log_loss: 1
       misclassification: 1
@@ -43,6 +47,7 @@ assignments:
 
   overfitting_lab:
     title: Overfitting lab
+    examples: true
     limits: {cpu_seconds: 10}
     questions:
       backward: 3

@@ -44,7 +44,7 @@ class Recorded(Struct):
 @contextmanager
 def open_grader(spec: GradingSpec, sandbox: Sandbox) -> Iterator["Grader"]:
     """Raises AutograderError unless the tests load and the reference passes them all."""
-    with collect(spec) as checks:
+    with collect(spec, sandbox.folder) as checks:
         grader = Grader(spec, sandbox, checks, None)
         try:
             yield grader
@@ -211,9 +211,9 @@ class Grader:
 
     def _learn(self, name: str, questions: list[str]) -> Mistake:
         """Run a known mistake, and again with other random draws wherever it fails."""
-        source, message = self.spec.mistakes[name]
-        program = self.load(self.spec.variant(source), trusted=True).program
-        mistake = Mistake(name, message, {})
+        variant = self.spec.mistakes[name]
+        program = self.load(self.spec.variant(variant.source, variant.file), trusted=True).program
+        mistake = Mistake(name, variant.message, {})
         with self.runner.process(program) as process:
             outcomes = self._run(process, questions)
             for check, outcome in () if process.failures else outcomes.items():

@@ -6,7 +6,7 @@ failed statement would have set. An ordinary wrong answer, exception or endless 
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +24,32 @@ from autograder.result import Hold, Question
 PRYING = "The code tried to read the course's own files, and the sandbox refused."
 _NO_NETWORK = {"gaierror", "URLError", "ConnectionError", "ConnectError"}
 _REFUSED = re.compile(r"\[Errno (1|13|30|38)\]")  # EPERM, EACCES, EROFS and ENOSYS
+
+
+def is_prying(classes: list[str], text: str, course_root: str, assignment: str) -> bool:
+    """Whether this error is the sandbox refusing one of the course's own files."""
+    if "OSError" not in classes or "-packages" in text:
+        return False
+    secrets = ["tests/hidden", "grading.yml", ".autograder/", f"solutions/{assignment}"]
+    secrets.append(f"'{course_root}/")
+    return any(secret in text for secret in secrets) or bool(re.search(r"'/proc/\d", text))
+
+
+def hold_for_error(classes: list[str], text: str, words: Collection[str]) -> Hold | None:
+    """The hold for an error that would not arise on the student's own machine.
+
+    The error may come from a hidden check, so the reason quotes nothing from it but `words`,
+    which the student's code spells out itself.
+    """
+    if "ModuleNotFoundError" in classes:
+        known = [name for name in re.findall(r"'([\w.]+)'", text) if name in words]
+        what = f"the module {known[0]}" if known else "a module that the code imports"
+        return Hold("missing_package", f"The grader does not have {what}.")
+    if name := name_of_another_version(text):
+        return Hold("other_version", f"{name} is not in the grader's version.")
+    if _NO_NETWORK.intersection(classes) or ("OSError" in classes and _REFUSED.search(text)):
+        return Hold("sandbox_refused", "The sandbox refused a file, a process or the network.")
+    return None
 
 
 @dataclass
@@ -62,11 +88,7 @@ class Holds:
         return any(self._is_prying(classes, text) for classes, text in errors)
 
     def _is_prying(self, classes: list[str], text: str) -> bool:
-        if "OSError" not in classes or "-packages" in text:
-            return False
-        secrets = ["tests/hidden", "grading.yml", ".autograder/", f"'{self.course_root}"]
-        secrets.append(f"solutions/{self.loaded.program.module}")
-        return any(secret in text for secret in secrets) or bool(re.search(r"'/proc/\d", text))
+        return is_prying(classes, text, self.course_root, self.loaded.program.module)
 
     def _from_errors(self, loss: Loss) -> Iterator[Hold]:
         names = set(loss.names)
@@ -88,28 +110,16 @@ class Holds:
             yield Hold("other_version", f"{where} needs a newer Python than the grader's.")
         elif failure and failure.classes:
             yield from self._from_error(failure.classes, failure.text)
-        elif failure and not question.diagnosis:
+        elif failure and not _is_explained(question):
             yield Hold("given_up", f"{where} passed a limit and was skipped.")
 
     def _from_error(self, classes: list[str], text: str) -> Iterator[Hold]:
-        """The error may come from a hidden check, so a reason quotes nothing from it that the
-        student's code does not spell out itself."""
         if self._is_prying(classes, text):
             return
-        if "ModuleNotFoundError" in classes:
-            names = re.findall(r"'([\w.]+)'", text)
-            known = [name for name in names if name in self._words]
-            what = f"the module {known[0]}" if known else "a module that the code imports"
-            yield Hold("missing_package", f"The grader does not have {what}.")
-        elif name := name_of_another_version(text):
-            yield Hold("other_version", f"{name} is not in the grader's version.")
-        elif "FileNotFoundError" in classes:
+        if "FileNotFoundError" in classes:
             yield from self._from_missing_file(text)
-        elif _NO_NETWORK.intersection(classes) or ("OSError" in classes and _REFUSED.search(text)):
-            yield Hold(
-                "sandbox_refused",
-                "The sandbox refused the code a file, a process or the network.",
-            )
+        elif hold := hold_for_error(classes, text, self._words):
+            yield hold
 
     def _from_missing_file(self, text: str) -> Iterator[Hold]:
         """A file that was handed in, but is not where the code looks, or was left out."""
@@ -151,6 +161,11 @@ def holds_without_a_program(hand_in: HandIn, questions: list[str]) -> list[Hold]
     for hold in holds:
         hold.questions = questions
     return holds
+
+
+def _is_explained(question: Question) -> bool:
+    """Whether a known mistake accounts for the loss. A general diagnosis only describes it."""
+    return any(not diagnosis.general for diagnosis in question.diagnoses)
 
 
 def _damaged(hand_in: HandIn) -> Iterator[Hold]:

@@ -1,6 +1,5 @@
 """Adds to a result all that comes of how the submission was loaded."""
 
-import dataclasses
 from collections.abc import Mapping
 
 from autograder.checks.outcome import Outcome
@@ -10,7 +9,6 @@ from autograder.checks.suite import Check
 from autograder.course.layout import ungraded
 from autograder.errors import AutograderError
 from autograder.grading.holds import PRYING, Holds, Loss, holds_without_a_program
-from autograder.grading.unfinished_steps import UnfinishedSteps
 from autograder.loading.loader import Loaded, NothingToGrade
 from autograder.remote.student_for_staff import MAX_FIGURE_BYTES, MAX_FIGURES
 from autograder.remote.student_process import StudentProcess
@@ -38,23 +36,27 @@ class LoadReport:
         baselines: Mapping[str, Baseline],
     ) -> None:
         self.spec, self.loaded, self.process, self.baselines = spec, loaded, process, baselines
+        self.holds = Holds(loaded, process.ready, spec.root)
 
     def reworded(self, outcomes: dict[Check, Outcome]) -> dict[Check, Outcome]:
-        """An answer whose own line failed is an error, not something left unwritten."""
-        failed = {check: o for check, o in outcomes.items() if o.verdict != "passed"}
-        if not failed or not self.process.ready.failures:
-            return outcomes
-        steps = UnfinishedSteps(self.loaded.sources, self.process.ready)
-        outcomes = dict(outcomes)
-        for check, outcome in failed.items():
+        """Tell a variable whose own line failed from one that still holds the stub's None."""
+        ready, outcomes = self.process.ready, dict(outcomes)
+        for check, outcome in outcomes.items():
+            if outcome.verdict == "passed" or not (ready.failures or ready.unanswered):
+                continue
             for name in sorted(self._names(check)):
-                unfinished = steps.last_to_bind(name)
-                if unfinished and unfinished.failure and _found_nothing(outcome, name):
-                    problem = f"`{name}` was not set: {self.process.describe(unfinished.failure)}"
-                    outcomes[check] = dataclasses.replace(
-                        outcome, verdict="error", problem=problem, mismatch=None
-                    )
+                if _found_nothing(outcome, name):
+                    outcomes[check] = self._explained(outcome, name)
         return outcomes
+
+    def _explained(self, outcome: Outcome, name: str) -> Outcome:
+        unfinished = self.holds.steps.last_to_bind(name)
+        if unfinished and unfinished.failure:
+            problem = f"`{name}` was not set: {self.process.describe(unfinished.failure)}"
+            return Outcome("error", problem, outcome.place, raised=outcome.raised)
+        if name in self.process.ready.unanswered and outcome.verdict != "not_written":
+            return Outcome("not_written", f"{name} is not written yet.")
+        return outcome
 
     def add_to(self, result: Result, outcomes: dict[Check, Outcome]) -> None:
         """Fill in the file, the notes, the answers for staff and the holds."""
@@ -72,9 +74,8 @@ class LoadReport:
                     if picture.startswith(_PNG) and len(picture) <= MAX_FIGURE_BYTES
                 ]
         if self.spec.hidden_dir:  # a self-check has no score to hold
-            holds = Holds(loaded, ready, self.spec.root)
-            result.holds = holds.of(self._losses(result, outcomes))
-            if holds.pried(list(outcomes.values())):
+            result.holds = self.holds.of(self._losses(result, outcomes))
+            if self.holds.pried(list(outcomes.values())):
                 result.flags.append(PRYING)
 
     def _losses(self, result: Result, outcomes: dict[Check, Outcome]) -> list[Loss]:
@@ -102,4 +103,4 @@ def _found_nothing(outcome: Outcome, name: str) -> bool:
     if outcome.verdict == "not_written":
         return True
     reads = [call for call in outcome.history if call.operation == "get" and call.name == name]
-    return any(call.result is None for call in reads)
+    return any(call.returned and call.result is None for call in reads)

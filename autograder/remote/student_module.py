@@ -43,7 +43,7 @@ class Modules:
     def run(self) -> Ready:
         program = self.program
         for label, text in self.program.sources.items():
-            _remember_source(label, text)
+            remember_source(label, text)
         Imports(program, self.all, self._run_helper).install()
         vars(builtins).update({"display": Unseen(), SHOW: _show})
         self._prepare_main()
@@ -115,7 +115,7 @@ class Modules:
         except AutograderError:
             return  # it is empty, or the loader has said what is wrong with it
         self.program.sources[label] = helper.code
-        _remember_source(label, helper.code)
+        remember_source(label, helper.code)
         below = module.__name__.partition(".")[2] if self.program.is_package else ""
         blanks = self.program.blanks.get(below, Blanks())
         code = module_code({source: source.statements for source in helper.sources}, blanks)
@@ -134,8 +134,8 @@ class Modules:
                 if step.repair_of and not answers.is_undefined(step.repair_of):
                     continue  # Python would have kept the earlier one
                 reused.prepare(step.uses)
-                execute = partial(_execute, step, namespace)
-                self.attempt(StepId(label, number, step.line), step.kind, execute)
+                action = partial(execute, step, namespace)
+                self.attempt(StepId(label, number, step.line), step.kind, action)
                 reused.note(step)
                 answers.note(step)
 
@@ -187,7 +187,8 @@ def _main_name(program: Program) -> str:
     return program.module
 
 
-def _execute(step: Step, namespace: dict[str, Any]) -> None:
+def execute(step: Step, namespace: dict[str, Any]) -> None:
+    """Run one step, and raise whatever it raises."""
     try:
         outcome = eval(marshal.loads(step.code), namespace)
     except (NameError, AttributeError):
@@ -211,7 +212,7 @@ def _shell_of(module: ModuleType) -> Any:
     return shell_of(module)
 
 
-def _remember_source(label: str, text: str) -> None:
+def remember_source(label: str, text: str) -> None:
     """For `inspect.getsource`, which numba and TorchScript rely on."""
     linecache.cache[label] = len(text), None, f"{text}\n".splitlines(keepends=True), label
 

@@ -48,7 +48,7 @@ def self_check(handout_data: HandoutData, files: Files, only: Collection[str] = 
         from autograder.grading.grader import Grader, Recorded
 
         recorded = msgspec.msgpack.decode(handout_data.recorded, type=Recorded)
-        checks = stack.enter_context(collect(spec)) if recorded.baselines else []
+        checks = stack.enter_context(collect(spec, sandbox.folder)) if recorded.baselines else []
         for lost in recorded.baselines.keys() - {check.id for check in checks}:
             raise AutograderError(f"The check {lost} is gone. Copy it back from the handout's zip.")
         grader = Grader(spec, sandbox, checks, recorded)

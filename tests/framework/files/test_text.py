@@ -3,6 +3,8 @@ import pytest
 from autograder.errors import AutograderError
 from autograder.files.text import decode
 
+pytestmark = pytest.mark.quick
+
 KOREAN = ["김민준", "이수", "똠방각하", "남궁민", "# np를 쓴다", "3조"]
 LATIN = ["José", "Ångström", "Conceição", "O’Brien", "Àlex", "Jääskeläinen", "Núñez", "x² ± 1°C"]
 CODE = "import numpy as np\n\n\ndef double(x):\n    return 2 * x\n"

@@ -19,6 +19,7 @@ COURSE = {
         total = 55
         ### END SOLUTION
     """,
+    "solutions/lab/mistakes/negated.py": '"""The sign is wrong."""\ndef f(x):\n    return -2 * x\n',
     "tests/hidden/lab/test_lab.py": """
         import pytest
         from autograder import assert_close

@@ -80,7 +80,7 @@ def test_an_endless_loop_without_unix_under_a_legacy_code_page(handout, right, t
     legacy = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     legacy |= {"PYTHONIOENCODING": code_page, "PYTHONPATH": str(site)}
     output = autograder("check", cwd=handout.rename(tmp_path / "work"), status=1, env=legacy)
-    assert "+ average  Passed" in output and "Look for a loop that never ends" in output
+    assert "+ average  Passed" in output and "a loop that never ends" in output
     assert len(list(site.glob("ran-*"))) >= 2  # the student's process went without Unix too
 
 
