@@ -1,0 +1,35 @@
+"""Dropout and weight decay, written out in PyTorch."""
+
+import torch
+from torch import nn
+
+
+class Dropout(nn.Module):
+    """Inverted dropout, where `p` is the probability of dropping an element, and 0 <= p < 1."""
+
+    def __init__(self, p):
+        super().__init__()
+        self.p = p
+
+    def forward(self, x):
+        """In training, zero each element with probability p and divide the others by 1 - p.
+
+        After `eval()`, return x as it is. Do not use PyTorch's own dropout.
+        """
+        raise NotImplementedError
+
+
+def l2_penalty(model, lam):
+    """Return lam times the sum of the model's squared weights, as a tensor that has a gradient.
+
+    Biases, which are the parameters with one dimension, are not penalised.
+    """
+    raise NotImplementedError
+
+
+def train_step(model, x, y, rate, lam):
+    """Take one step of plain gradient descent on the mean squared error plus the penalty.
+
+    Change the model's parameters in place. They may hold gradients from an earlier step.
+    """
+    raise NotImplementedError

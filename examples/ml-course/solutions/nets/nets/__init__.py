@@ -1,0 +1,1 @@
+"""A small neural network in numpy. No function changes its arguments."""
