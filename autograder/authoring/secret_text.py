@@ -114,11 +114,17 @@ def _reference_secrets(assignment: Assignment, sources: dict[str, str]) -> Itera
         for place in places:
             rows = [code.lines[n - 1] for n in place if n not in copied]
             rows = [row for row in rows if row.strip()]
-            yield from (Secret(what, (text,)) for text in _whole_answer(code, place, rows))
-            # Any two figures share lines, such as those that label the axes.
-            for run in _runs(code, place, rows) if figures.isdisjoint(place) else ():
-                if _size(run) >= _TELLING and squeezed(run.encode("utf-8")) not in public:
-                    yield Secret(what, (run,))
+            whole = "\n".join(rows)
+            if _size(whole) < _TELLING:
+                pieces = [f"{head}\n{whole}" for head in _heads(code, place) if whole]
+            else:
+                yield Secret(what, (whole,))
+                # Any two figures share lines, such as those that label the axes.
+                runs = _runs(code, place, rows) if figures.isdisjoint(place) else ()
+                pieces = [run for run in runs if _size(run) >= _TELLING]
+            for piece in pieces:
+                if squeezed(piece.encode("utf-8")) not in public:
+                    yield Secret(what, (piece,))
 
 
 def _docstrings_and_imports(code: _Code) -> set[int]:
@@ -127,14 +133,10 @@ def _docstrings_and_imports(code: _Code) -> set[int]:
     return {number for node in nodes for number in span(node)}
 
 
-def _whole_answer(code: _Code, place: range, rows: list[str]) -> list[str]:
-    """One that is too short to know by itself counts only below its `def` or the line above it."""
-    whole = "\n".join(rows)
-    if _size(whole) >= _TELLING:
-        return [whole]
-    heads = [line for line in code.lines[: place.start - 1] if line.strip()][-1:]
-    heads += [code.lines[f.lineno - 1] for f in code.functions if place.start in span(f)]
-    return [f"{head}\n{whole}" for head in heads if whole]
+def _heads(code: _Code, place: range) -> list[str]:
+    """The line above an answer, and its `def`. A short answer is known only below one of them."""
+    above = [line for line in code.lines[: place.start - 1] if line.strip()][-1:]
+    return above + [code.lines[f.lineno - 1] for f in code.functions if place.start in span(f)]
 
 
 def _runs(code: _Code, place: range, rows: list[str]) -> Iterator[str]:

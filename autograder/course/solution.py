@@ -52,7 +52,12 @@ def _read_source(path: Path, assignment: Assignment) -> str:
     except FileNotFoundError:
         raise AutograderError(f"The reference solution {path} is missing.") from None
     except SyntaxError as error:
-        raise AutograderError(f"{path}, line {error.lineno}: {error.msg}") from None
+        raise not_python(path, error) from None
+
+
+def not_python(path: Path, error: SyntaxError) -> AutograderError:
+    line = f", line {error.lineno}" if error.lineno else ""
+    return AutograderError(f"{path}{line}: {error.msg}")
 
 
 @lru_cache(maxsize=64)

@@ -11,6 +11,7 @@ from autograder.course.solution import (
     Definition,
     bound_names,
     module_name,
+    not_python,
     read_names,
     reference_files,
     solution_regions,
@@ -44,7 +45,7 @@ def read_variant(assignment: Assignment, path: Path) -> Variant:
     try:
         tree = ast.parse(decode(path.read_bytes(), assignment.course.config.encodings)[0], path)
     except SyntaxError as error:
-        raise AutograderError(f"{path}, line {error.lineno}: {error.msg}") from None
+        raise not_python(path, error) from None
     message = " ".join((ast.get_docstring(tree) or "").split())
     if message:
         del tree.body[0]

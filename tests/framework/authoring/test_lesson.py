@@ -109,3 +109,10 @@ REFUSED = {
 def test_a_reference_that_makes_no_usable_stub_is_refused(tmp_path, message):
     with pytest.raises(AutograderError, match=message):
         public_files(assignment_of(tmp_path, REFUSED[message]))
+
+
+def test_a_short_answer_is_not_found_in_its_own_blank(tmp_path):
+    source = "import math\n" + REGION.format("q = 'No'")
+    assert (
+        b"q = None" in public_files(assignment_of(tmp_path, {"solutions/a/a.py": source}))["a.py"]
+    )
