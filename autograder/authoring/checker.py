@@ -19,10 +19,7 @@ _PACKAGES = (
     "checks", "course", "diagnosis", "files", "grading", "judges", "loading", "remote", "reports",
     "sandbox", "selfcheck",
 )  # fmt: skip
-_NEEDS = (
-    "chardet charset-normalizer click cloudpickle jinja2 matplotlib msgspec numpy psutil pytest "
-    "pyyaml rich scipy"
-)
+_NEEDS = "chardet click cloudpickle jinja2 matplotlib msgspec numpy psutil pytest rich scipy"
 _ENTRY_POINTS = """\
 [console_scripts]
 autograder = autograder.cli:main
