@@ -1,77 +1,89 @@
 """Runs suites under a plain `pytest` command, on the reference or on `--submission`."""
 
 from contextlib import ExitStack
-from typing import Any
+from functools import cached_property
+from pathlib import Path
 
 import pytest
 
-from autograder.checks.pytest_plugin import suite_of
-from autograder.checks.reference_recording import REFERENCE_SECONDS
-from autograder.checks.run_check import Baseline, CheckRun
+from autograder.checks.check import Check, check_id
+from autograder.checks.fixtures import FIXTURES
+from autograder.checks.outcome import Outcome
 from autograder.checks.runner import CheckRunner
-from autograder.checks.spec import spec_of
-from autograder.checks.suite import Check
+from autograder.checks.spec import GradingSpec, spec_of
+from autograder.checks.student_imports import StudentImports
+from autograder.checks.suite import collect, make_importable
 from autograder.course.layout import Course
 from autograder.errors import AutograderError
+from autograder.files.folder import read_files
 from autograder.loading.loader import load
 from autograder.remote.launch import load_server
 from autograder.remote.student_process import StudentProcess
 from autograder.sandbox.client import Fault, Sandbox
 
-_OPEN = pytest.StashKey[dict[object, tuple[CheckRunner, StudentProcess, StudentProcess]]]()
 
+class PlainSuite:
+    """One assignment's tests, in someone else's pytest session."""
 
-def _open(item: Any) -> tuple[CheckRunner, StudentProcess, StudentProcess]:
-    """The item's examiner, the reference as a student, and the submission."""
-    found, option = suite_of(item.path), item.config.option
-    if found is None:
-        raise AutograderError(
-            "These fixtures work in a course's tests/hidden/NAME/ and assignments/NAME/. "
-            "In a handout, run `autograder check`."
-        )
-    opened = item.config.stash.setdefault(_OPEN, {})
-    if found not in opened:
-        spec, stack = spec_of(Course(found[0]).assignment(found[1])), ExitStack()
-        item.config.add_cleanup(stack.close)
-        confine = False if option.no_sandbox else bool(option.submission) or None
-        runner = CheckRunner(spec, stack.enter_context(Sandbox(spec.setup, load_server, confine)))
-        submission = model = runner.reference_as_student()
-        if option.submission:
-            from autograder.files.folder import read_files
+    def __init__(self, root: Path, name: str, config: pytest.Config) -> None:
+        self._root, self._name, self._config = root, name, config
+        self._session, self._test = ExitStack(), ExitStack()
+        config.add_cleanup(self._session.close)
+        make_importable(str(root / "tests" / "hidden" / name), str(root / "assignments" / name))
+        self._imports = StudentImports(name, lambda: self._spec.outline)
+        self._session.enter_context(self._imports.installed())
 
-            files = read_files(item.config.invocation_params.dir / option.submission)
-            submission = runner.process(load(files, spec.outline).program)
-        opened[found] = runner, model, submission
-    return opened[found]
+    @cached_property
+    def _spec(self) -> GradingSpec:
+        return spec_of(Course(self._root).assignment(self._name))
 
+    @cached_property
+    def _runner(self) -> CheckRunner:
+        option = self._config.option
+        confine = True if option.submission else None
+        sandbox = Sandbox(self._spec.setup, load_server, False if option.no_sandbox else confine)
+        return CheckRunner(self._spec, self._session.enter_context(sandbox))
 
-def reference_run(item: Any) -> CheckRun:
-    try:
-        runner, model, _ = _open(item)
-        check = Check(item, runner.spec)
-    except AutograderError as error:
-        raise pytest.fail.Exception(str(error), pytrace=False) from None
-    seconds = runner.spec.limits.cpu_seconds or REFERENCE_SECONDS
-    return runner.check_run(check, model, Baseline(seconds), record=True)
+    @cached_property
+    def _model(self) -> StudentProcess:
+        return self._runner.reference_as_student()
 
+    def set_up(self, item: pytest.Function) -> None:
+        """Give a test the reference as its student. pytest itself then runs it."""
+        try:
+            check = Check(item, self._spec, None)
+            provided = self._runner.start_recording(check, self._model, self._imports.in_use)
+        except AutograderError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        item.stash[FIXTURES] = provided
+        self._test.enter_context(provided.run.running())
+        self._test.enter_context(self._imports.bound(provided.student, [item.module]))
 
-def report_on_submission(item: Any) -> None:
-    """Judge the check exactly as `grade` does, and give pytest the verdict."""
-    verdict: Any
-    text: Any
-    try:
-        runner, model, submission = _open(item)
-        check = Check(item, runner.spec)
-        if runner.set_baseline(check, model):
-            outcome = runner.run_check(check, submission)
-            verdict, text = (
-                ("passed", None) if outcome.verdict == "passed" else ("failed", outcome.detail)
-            )
-        else:
-            verdict, text = "skipped", (str(item.path), 0, "skipped for the reference")
-    except (AutograderError, Fault, OSError) as error:
-        pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
-    report = pytest.TestReport(item.nodeid, item.location, {}, verdict, text, "call")
-    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    item.ihook.pytest_runtest_logreport(report=report)
-    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    def tear_down(self) -> None:
+        self._test.close()
+
+    @cached_property
+    def _outcomes(self) -> dict[str, Outcome]:
+        """By check id. The whole suite is run at once, in a session of its own, as `grade` does."""
+        runner, spec = self._runner, self._spec
+        files = read_files(self._config.invocation_params.dir / self._config.option.submission)
+        with collect(spec, runner.sandbox.folder) as checks:
+            with runner.reference_as_student() as model:
+                scored = [c for c in checks if runner.set_baseline(c, model) and c.question]
+            with runner.process(load(files, spec.outline).program) as process:
+                return {check.id: runner.run_check(check, process) for check in scored}
+
+    def report_on_submission(self, item: pytest.Function) -> None:
+        """Give pytest the verdict that `grade` would."""
+        try:
+            outcome = self._outcomes.get(check_id(item, self._spec))
+        except (AutograderError, Fault, OSError) as error:
+            pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
+        report = pytest.TestReport(item.nodeid, item.location, {}, "passed", None, "call")
+        if outcome is None:
+            report.outcome, report.longrepr = "skipped", (str(item.path), 0, "it carries no points")
+        elif outcome.verdict != "passed":
+            report.outcome, report.longrepr = "failed", outcome.detail
+        item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+        item.ihook.pytest_runtest_logreport(report=report)
+        item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)

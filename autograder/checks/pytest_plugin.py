@@ -1,90 +1,89 @@
-"""The pytest plugin: the `student`, `reference` and `rng` fixtures, and the `question` marker.
+"""The plugin that a plain `pytest` command loads, so that it can run a course's suites.
 
 Every pytest run in the environment loads this file, so it imports the rest only when needed.
 """
 
+from collections.abc import Generator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING
 
 import pytest
 
+from autograder.checks import fixtures
 
-class Fixtures(Protocol):
-    @property
-    def student(self) -> Any: ...
-    @property
-    def reference(self) -> Any: ...
-    @property
-    def rng(self) -> Any: ...
+if TYPE_CHECKING:
+    from autograder.checks.plain_pytest import PlainSuite
+
+_SUITES = pytest.StashKey[dict[tuple[Path, str], "PlainSuite"]]()
 
 
-FIXTURES = pytest.StashKey[Fixtures]()
-
-
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.register(fixtures)
     group = parser.getgroup("autograder")
     group.addoption("--submission", type=Path, help="run suites on this file, not the reference")
     group.addoption("--no-sandbox", action="store_true", help="do not confine --submission")
 
 
-def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line(
-        "markers",
-        "question(name, weight=1, hint='', example=True): the question that this check belongs to",
-    )
+def _suite_at(path: Path, config: pytest.Config) -> "PlainSuite | None":
+    """The suite that a file or folder belongs to. From now on, its imports can be found."""
+    found = _assignment_at(path)
+    if found is None:
+        return None
+    suites = config.stash.setdefault(_SUITES, {})
+    if found not in suites:
+        from autograder.checks.plain_pytest import PlainSuite
+
+        suites[found] = PlainSuite(*found, config)
+    return suites[found]
 
 
-def pytest_pycollect_makemodule(module_path: Path) -> None:
-    if found := suite_of(module_path):
-        from autograder.checks.suite import make_importable
-
-        root, name = found
-        make_importable(str(module_path.parent), str(root / "assignments" / name))
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_protocol(item: pytest.Item) -> bool | None:
-    if item.config.option.submission and item.get_closest_marker("question"):
-        from autograder.checks.plain_pytest import report_on_submission
-
-        report_on_submission(item)
-        return True
-    return None
-
-
-def suite_of(path: Path) -> tuple[Path, str] | None:
-    """The course folder and the assignment that a test file belongs to."""
+def _assignment_at(path: Path) -> tuple[Path, str] | None:
+    """The course folder and the assignment's name."""
     for folder in path.parents:
         if (folder / "grading.yml").is_file():
             match path.relative_to(folder).parts:
-                case ("tests", "hidden", name, _, *_) | ("assignments", name, _, *_):
+                case ("tests", "hidden", name, *_) if (folder / "tests/hidden" / name).is_dir():
+                    return folder, name
+                case ("assignments", name, *_) if (folder / "assignments" / name).is_dir():
                     return folder, name
     return None
 
 
-def _fixtures(request: pytest.FixtureRequest) -> Fixtures:
-    item = request.node
-    if FIXTURES not in item.stash:
-        from autograder.checks.plain_pytest import reference_run
-
-        item.stash[FIXTURES] = check_run = reference_run(item)
-        request.addfinalizer(check_run.edits.undo)
-    return item.stash[FIXTURES]
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    for argument in early_config.known_args_namespace.file_or_dir or ["."]:
+        _suite_at(Path(argument.partition("::")[0]).absolute(), early_config)
 
 
-@pytest.fixture
-def student(request: pytest.FixtureRequest) -> Any:
-    """The student's module, running in the sandbox."""
-    return _fixtures(request).student
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> None:
+    _suite_at(collection_path, config)  # before the folder's conftest.py is imported
 
 
-@pytest.fixture
-def reference(request: pytest.FixtureRequest) -> Any:
-    """The reference solution's module."""
-    return _fixtures(request).reference
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> None:
+    _suite_at(module_path, parent.config)
 
 
-@pytest.fixture
-def rng(request: pytest.FixtureRequest) -> Any:
-    """A numpy Generator derived from the course's seed and this test's id."""
-    return _fixtures(request).rng
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item) -> bool | None:
+    if item.config.option.submission and isinstance(item, pytest.Function):
+        suite = _suite_at(item.path, item.config)
+        if suite:
+            suite.report_on_submission(item)
+            return True
+    return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    suite = _suite_at(item.path, item.config)
+    if suite and isinstance(item, pytest.Function):
+        suite.set_up(item)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
+    try:
+        return (yield)
+    finally:
+        suite = _suite_at(item.path, item.config)
+        if suite:
+            suite.tear_down()

@@ -1,11 +1,16 @@
 """Every use of pytest's private API. pyproject.toml pins the versions that it was tried with."""
 
+import ast
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import pytest
-from _pytest.config import _prepareconfig
+from _pytest.assertion import rewrite
+from _pytest.config import _prepareconfig, parse_warning_filter
+from _pytest.fixtures import FixtureFunctionDefinition
+from _pytest.mark import ParameterSet
 from _pytest.runner import runtestprotocol
 
 
@@ -20,22 +25,56 @@ def open_session(arguments: list[str], plugins: list[Any]) -> Iterator[pytest.Se
         session.perform_collect()
         yield session
     finally:
-        session._setupstate.teardown_exact(None)
+        tear_down_fixtures(session)
         config._ensure_unconfigure()
 
 
-def plain_arguments(item: pytest.Function, ours: str) -> list[str] | None:
-    """The test's argument names, if it needs only parameters and fixtures from module `ours`."""
+def tear_down_fixtures(session: pytest.Session) -> bool:
+    """End the fixtures of every scope. False if that failed, and so some may live on."""
+    with suppress(BaseException):  # one may call a student's process, which is gone
+        session._setupstate.teardown_exact(None)
+        return True
+    return False
+
+
+def fixtures_of(item: pytest.Function) -> list[pytest.FixtureDef[Any]]:
+    """Every fixture that a test needs, directly or not, but not its parameters."""
     info = item._fixtureinfo
-    for name in set(info.names_closure) - {"request"}:
-        definitions = info.name2fixturedefs.get(name)
-        function = definitions[-1].func if definitions else print
-        if function.__module__ != ours and function.__name__ != "get_direct_param_fixture_func":
-            return None
-    return None if "request" in info.argnames else list(info.argnames)
+    return [
+        definition
+        for name in info.names_closure
+        for definition in info.name2fixturedefs.get(name, ())
+        if definition.func.__name__ != "get_direct_param_fixture_func"
+    ]
+
+
+def argument_names(item: pytest.Function) -> tuple[str, ...]:
+    return tuple(item._fixtureinfo.argnames)
+
+
+def fixture_function(value: object) -> object:
+    """What `@pytest.fixture` was applied to, or else the value itself."""
+    if isinstance(value, FixtureFunctionDefinition):
+        return value._get_wrapped_function()
+    return value
+
+
+def row_values(row: object) -> object:
+    """What `pytest.param` was given, or else the row itself."""
+    return row.values if isinstance(row, ParameterSet) else row
 
 
 def run_with_fixtures(item: pytest.Function) -> None:
-    """Set up, call and tear down. Fixtures of its module and session live on for the next run."""
+    """Set up, call and tear down. Fixtures of its class, module and session live on."""
     item.session._setupstate.teardown_exact(item)
     runtestprotocol(item, log=False, nextitem=item.parent)  # type: ignore[arg-type]
+
+
+def apply_warning_filter(text: str) -> None:
+    """Apply an argument of `@pytest.mark.filterwarnings`."""
+    warnings.filterwarnings(*parse_warning_filter(text, escape=False))
+
+
+def rewrite_asserts(tree: ast.Module, source: bytes, path: str) -> None:
+    """Make a module's failed assertions show their values."""
+    rewrite.rewrite_asserts(tree, source, path)

@@ -1,131 +1,37 @@
-"""Collects an assignment's tests once with pytest, then runs each as often as asked."""
+"""Collects an assignment's tests with pytest, and renews them for each student.
+
+A renewed suite is what a new pytest process would find: its modules have just been imported, no
+fixture is set up, and the libraries' settings and the working folder are as they were.
+"""
 
 import copy
-import inspect
 import os
 import sys
+import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import ExitStack, contextmanager, suppress
+from importlib.machinery import ModuleSpec
 from typing import Any
 
 import numpy as np
 import pytest
 
-from autograder.checks import pytest_plugin
-from autograder.checks.pytest_private import open_session, plain_arguments, run_with_fixtures
+from autograder.checks import fixtures
+from autograder.checks.check import Check, check_id
+from autograder.checks.library_state import LibraryState
+from autograder.checks.pytest_private import open_session, tear_down_fixtures
+from autograder.checks.rebinding import CannotRebind, Rebinding
 from autograder.checks.spec import GradingSpec, suite_files
-from autograder.errors import AutograderError, unknown
+from autograder.checks.student_imports import StudentImports
+from autograder.checks.suite_folder import SuiteFolder
+from autograder.checks.suite_modules import SuiteModules
+from autograder.errors import AutograderError
 
 _UNUSED_PLUGINS = """
     cacheprovider doctest faulthandler junitxml logging pastebin stepwise terminal terminalprogress
     threadexception unraisableexception warnings
 """
-
-
-class _Listener:
-    """Keeps the exceptions themselves: formatting a traceback costs more than most checks."""
-
-    def __init__(self) -> None:
-        self.problems: list[str] = []
-        self.errors: list[BaseException] = []
-
-    def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
-        if isinstance(report, pytest.CollectReport):
-            error = call.excinfo.value
-            cause = error.__cause__ or error
-            self.problems.append(f"{node.path}: {type(cause).__name__}: {cause}")
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:
-        if call.excinfo:
-            self.errors.append(call.excinfo.value)
-        outcome: Any = "failed" if call.excinfo else "passed"
-        return pytest.TestReport(item.nodeid, ("", 0, ""), {}, outcome, None, call.when)
-
-
-@dataclass(frozen=True)
-class _Marker:
-    """The arguments of `@pytest.mark.question`."""
-
-    name: str
-    weight: float = 1
-    hint: str = ""
-    example: bool = True
-
-
-class Check:
-    """One collected test."""
-
-    def __init__(self, item: pytest.Function, spec: GradingSpec) -> None:
-        self.item = item
-        self.public = not (spec.hidden_dir and item.path.is_relative_to(spec.hidden_dir))
-        file = item.path.relative_to(spec.public_dir if self.public else spec.hidden_dir)
-        self.id = f"{file.as_posix()}::{item.nodeid.partition('::')[2]}"
-        name = item.originalname.removeprefix("test").replace("_", " ").strip().capitalize()
-        self.title = " ".join((inspect.getdoc(item.obj) or name).split("\n\n")[0].split())
-        marker = self._marker(spec)
-        self.question, self.weight, self.hint = marker.name, float(marker.weight), str(marker.hint)
-        self.example = bool(marker.example)  # whether a failing call may be shown to the student
-        self.parameters = item.callspec.params if hasattr(item, "callspec") else {}
-        marks = {mark.name for mark in item.iter_markers()}
-        simple = item.cls is None and marks <= {"question", "parametrize"}
-        self._names = plain_arguments(item, pytest_plugin.__name__) if simple else None
-        self._pristine = {k: v for k, v in self.parameters.items() if not _is_constant(v)}
-
-    def _marker(self, spec: GradingSpec) -> _Marker:
-        mark = self.item.get_closest_marker("question")
-        if mark is None and "student" not in self.item.fixturenames:
-            return _Marker("", weight=0)  # a test of the reference alone
-        try:
-            marker = _Marker(*mark.args, **mark.kwargs)  # type: ignore[union-attr]
-            usable = isinstance(marker.name, str) and 0 < marker.weight < float("inf")
-        except (TypeError, AttributeError):
-            usable = False
-        if not usable:
-            raise AutograderError(
-                f'{self.id} needs @pytest.mark.question("name"), which may take a weight above '
-                f"0, a hint and example=False. The questions are: {', '.join(spec.questions)}."
-            )
-        if marker.name not in spec.questions:
-            raise AutograderError(f"{self.id}: {unknown('question', marker.name, spec.questions)}")
-        if spec.questions[marker.name].marked_by == "staff" and not self.public:
-            raise AutograderError(
-                f"{self.id}: {marker.name} is marked by staff, so it has no checks."
-            )
-        return marker
-
-    def run(self, fixtures: pytest_plugin.Fixtures) -> None:
-        """Run the test, and raise whatever it raises."""
-        if self._pristine:  # a test may change its parameters; the next student must not see that
-            self.parameters = self.parameters | copy.deepcopy(self._pristine)
-            self.item.callspec.params.update(self.parameters)
-        if self._names is not None:
-            given = self.parameters
-            self.item.obj(
-                **{n: given[n] if n in given else getattr(fixtures, n) for n in self._names}
-            )
-            return
-        self.item.stash[pytest_plugin.FIXTURES] = fixtures
-        listener = _Listener()
-        self.item.config.pluginmanager.register(listener)
-        try:
-            run_with_fixtures(self.item)
-        finally:
-            self.item.config.pluginmanager.unregister(listener)
-            del self.item.stash[pytest_plugin.FIXTURES]
-        if listener.errors:
-            raise listener.errors[0]
-
-
-def _is_constant(value: object) -> bool:
-    if isinstance(value, tuple):
-        return all(map(_is_constant, value))
-    return not (
-        isinstance(value, list | dict | set) or hasattr(value, "flags") or hasattr(value, "iloc")
-    )
 
 
 def make_importable(*folders: str) -> None:
@@ -135,34 +41,173 @@ def make_importable(*folders: str) -> None:
 
 @contextmanager
 def collect(spec: GradingSpec, temporary: str | None = None) -> Iterator[list[Check]]:
-    """Public checks first. No ini file, environment variable or other plugin has a say."""
-    files = [*suite_files(spec.public_dir), *suite_files(spec.hidden_dir)]
-    if not spec.hidden_dir:  # in a handout, the student's own tests may lie beside ours
-        files = [path for path in files if path.name.startswith("test_public")]
-    if not files:
-        raise AutograderError(f"There are no test_*.py files in {spec.hidden_dir or spec.root}.")
-    os.environ.pop("PYTEST_ADDOPTS", None)
-    os.environ.pop("PYTEST_PLUGINS", None)
-    make_importable(spec.hidden_dir, spec.public_dir)
-    arguments = ["-c", os.devnull, "--rootdir", spec.root, "--confcutdir", spec.root, "-s"]
-    arguments += ["--import-mode=importlib", "--disable-plugin-autoload"]
-    arguments += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
-    listener = _Listener()
+    """The checks, public ones first. No ini file, environment variable or other plugin has a say.
+
+    The suite's files go inside `temporary`, a private folder that the caller will delete.
+    """
     with ExitStack() as stack:
+        if temporary is None:
+            own = tempfile.TemporaryDirectory(prefix="autograder-", ignore_cleanup_errors=True)
+            temporary = os.path.realpath(stack.enter_context(own))
+        yield Suite(spec, temporary, stack).checks
+
+
+class _CollectionErrors:
+    """A pytest plugin that keeps what went wrong while the tests were imported."""
+
+    def __init__(self) -> None:
+        self.problems: list[str] = []
+
+    def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
+        if isinstance(report, pytest.CollectReport):
+            self.problems.append(f"{node.path}: {_described(call.excinfo.value)}")
+
+
+def _described(error: BaseException) -> str:
+    cause = error.__cause__ or error
+    return str(cause) if isinstance(cause, AutograderError) else f"{type(cause).__name__}: {cause}"
+
+
+class Suite:
+    """An open pytest session, which belongs to one run of a program at a time: its `owner`."""
+
+    def __init__(self, spec: GradingSpec, temporary: str, stack: ExitStack) -> None:
+        self.spec = spec
+        self.owner: object = None
+        # A test may change its parameters, and be run again for the same student.
+        self._first_parameters: dict[Check, dict[str, Any]] = {}
+        os.environ.pop("PYTEST_ADDOPTS", None)
+        os.environ.pop("PYTEST_PLUGINS", None)
+        stack.callback(sys.path.__setitem__, slice(None), list(sys.path))
+        stack.callback(os.chdir, os.getcwd())
+        make_importable(spec.hidden_dir, spec.public_dir)
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         stack.enter_context(np.printoptions(threshold=12, edgeitems=2))  # in failed assertions
-        if Path(spec.public_dir).is_dir():  # where tests find the public data files
-            stack.callback(os.chdir, os.getcwd())
-            os.chdir(spec.public_dir)
-        try:
-            opened = open_session([*arguments, *map(str, files)], [pytest_plugin, listener])
-            session = stack.enter_context(opened)
-            session.config.pluginmanager.unregister(listener)
-        except Exception as error:
-            listener.problems.append(str(error))
-        if listener.problems:
-            raise AutograderError(f"The tests cannot be loaded. {listener.problems[0]}")
-        checks = [Check(item, spec) for item in session.items if isinstance(item, pytest.Function)]
-        if shared := {c.id for c in checks if c.public} & {c.id for c in checks if not c.public}:
+        self._state = LibraryState()
+        stack.callback(self._state.restore)
+        self._folder = SuiteFolder(spec, temporary)
+        self._modules = SuiteModules(spec.root, list(spec.setup.given.values()), self._state)
+        stack.enter_context(self._modules.installed())
+        self._imports = StudentImports(spec.outline.module, lambda: spec.outline)
+        stack.enter_context(self._imports.installed())
+        self._open = stack.enter_context(ExitStack())  # holds the session
+        self._folder.reset()
+        items = self._collect()
+        checks = [Check(item, spec, self) for item in items]
+        shared = {c.id for c in checks if c.public} & {c.id for c in checks if not c.public}
+        if shared:
             raise AutograderError(f"{min(shared)} is both public and hidden. Rename one file.")
-        yield sorted(checks, key=lambda check: not check.public)
+        self.checks = sorted(checks, key=lambda check: not check.public)
+        self._collected: list[ModuleSpec] = list(self._modules.outermost)
+        self._has_hooks = any(
+            name.startswith("pytest_")
+            for module in self._modules.loaded.values()
+            for name in vars(module)
+        )
+        self._rebinding: Rebinding | None = None
+        if not self._has_hooks:
+            with suppress(CannotRebind):
+                self._rebinding = Rebinding(items, self._modules.loaded)
+
+    @property
+    def reads_clock(self) -> bool:
+        return self._modules.reads_clock
+
+    @property
+    def has_read_hidden_files(self) -> bool:
+        """Since it was last renewed. A module or a fixture may have kept what was read."""
+        return self._folder.has_read_hidden_files
+
+    @property
+    def imports_student(self) -> bool:
+        """Whether it imports the student's module, and so may keep their objects between checks."""
+        return self._imports.in_use
+
+    def _collect(self) -> list[pytest.Function]:
+        spec, errors = self.spec, _CollectionErrors()
+        files = [*suite_files(spec.public_dir), *suite_files(spec.hidden_dir)]
+        if not spec.hidden_dir:  # in a handout, the student's own tests may lie beside ours
+            files = [path for path in files if path.name.startswith("test_public")]
+        if not files:
+            raise AutograderError(
+                f"There are no test_*.py files in {spec.hidden_dir or spec.root}."
+            )
+        arguments = ["-c", os.devnull, "--rootdir", spec.root, "--confcutdir", spec.root, "-s"]
+        arguments += ["--import-mode=importlib", "--disable-plugin-autoload"]
+        arguments += ["--assert=plain", f"--basetemp={self._folder.for_pytest}"]  # we rewrite them
+        arguments += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
+        try:
+            with self._folder.in_use(), warnings.catch_warnings():
+                opened = open_session([*arguments, *map(str, files)], [fixtures, errors])
+                self._session = self._open.enter_context(opened)
+        except Exception as error:
+            errors.problems.append(str(error))
+        if errors.problems:
+            raise AutograderError(f"The tests cannot be loaded. {errors.problems[0]}")
+        self._session.config.pluginmanager.unregister(errors)
+        return [item for item in self._session.items if isinstance(item, pytest.Function)]
+
+    def renew_for(self, owner: object) -> None:
+        """Give the suite a new owner, who meets nothing that an earlier one left behind."""
+        used, self.owner = self.owner is not None, owner
+        self._first_parameters.clear()
+        if used and not self._rebind():
+            self._collect_again()
+
+    def _clear(self) -> None:
+        self._state.restore()
+        self._modules.forget()
+        self._folder.reset()
+
+    def _rebind(self) -> bool:
+        """Renew the suite the quick way, if it allows that."""
+        if self._rebinding is None:
+            return False
+        with self._folder.in_use():
+            if not tear_down_fixtures(self._session):
+                return False
+        self._clear()
+        try:
+            with self._folder.in_use(), warnings.catch_warnings():
+                self._modules.run_again(self._collected)
+            self._rebinding.apply(self._modules.loaded)
+        except (Exception, pytest.skip.Exception):  # pytest knows what to make of it
+            return False
+        return True
+
+    def _collect_again(self) -> None:
+        with self._folder.in_use():
+            self._open.close()
+        self._clear()
+        items = {check_id(item, self.spec): item for item in self._collect()}
+        for check in self.checks:
+            if check.id not in items:
+                raise AutograderError(
+                    f"{check.id} is not collected under that name every time. Seed what it is "
+                    "parametrized with, or give it `ids`."
+                )
+            check.item = items[check.id]
+        self._rebinding = None  # it held the old session's tests
+
+    def run(self, check: Check, provided: Any) -> None:
+        """Run a check, and raise whatever it raises. `provided` holds our fixtures' values."""
+        if check in self._first_parameters:
+            check.parameters.update(copy.deepcopy(self._first_parameters[check]))
+        else:
+            self._first_parameters[check] = _copy_of_containers(check.parameters)
+        modules = list(self._modules.loaded.values())
+        with (
+            self._folder.in_use(),
+            self._imports.bound(provided.student, modules),
+            warnings.catch_warnings(),
+        ):
+            check.call(provided, self._has_hooks)
+
+
+def _copy_of_containers(parameters: dict[str, Any]) -> dict[str, Any]:
+    copies = {}
+    for name, value in parameters.items():
+        if isinstance(value, list | tuple | dict | set) or hasattr(type(value), "__array__"):
+            with suppress(TypeError, RuntimeError):  # it holds something that cannot be copied
+                copies[name] = copy.deepcopy(value)
+    return copies
