@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from autograder.cli import cli, course_option
-from autograder.cli.export import report
+from autograder.cli.export import overwrite_option, report
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would happen.")
 
@@ -34,7 +34,7 @@ def pull(url: str, out: Path, dry_run: bool, course_dir: Path) -> None:
 @canvas.command()
 @click.argument("name", metavar="ASSIGNMENT")
 @click.argument("url")
-@click.option("--overwrite", is_flag=True, help="Also replace grades that were entered in Canvas.")
+@overwrite_option
 @dry_run_option
 @course_option
 def post(name: str, url: str, overwrite: bool, dry_run: bool, course_dir: Path) -> None:

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 
 _LMS = ("canvas", "moodle", "blackboard", "brightspace")
 
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Also replace grades that were entered in the LMS."
+)
+
 
 @cli.command()
 @click.argument("name", metavar="ASSIGNMENT")
@@ -33,22 +37,29 @@ _LMS = ("canvas", "moodle", "blackboard", "brightspace")
     help="Where to write. For nbgrader, its course folder.",
 )
 @click.option("--column", default="", help="The column to fill, if its title does not say.")
+@overwrite_option
 @course_option
 def export(
-    name: str, target: str, roster: Path | None, out: Path, column: str, course_dir: Path
+    name: str,
+    target: str,
+    roster: Path | None,
+    out: Path,
+    column: str,
+    overwrite: bool,
+    course_dir: Path,
 ) -> None:
     """Fill in an LMS's grade file and pack feedback, or write grades to nbgrader or otter."""
     from autograder.course.layout import Course
 
     if target in _LMS and not roster:
         raise click.UsageError(f"--to {target} needs --roster FILE: the LMS's own grade file.")
-    if target not in _LMS and (roster or column):
-        raise click.UsageError(f"--to {target} takes neither --roster nor --column.")
+    if target not in _LMS and (roster or column or overwrite):
+        raise click.UsageError(f"--to {target} takes no --roster, --column or --overwrite.")
     assignment = Course(course_dir).assignment(name)
     if roster:
         from autograder.lms import grade_file
 
-        report(grade_file.export(assignment, target, roster, out, column))
+        report(grade_file.export(assignment, target, roster, out, column, overwrite))
     else:
         from autograder.interop.exporting.write_back import to_nbgrader, to_otter
 
@@ -56,7 +67,7 @@ def export(
 
 
 def report(outcome: "ExportReport") -> None:
-    from autograder.reports.feedback_plan import visible
+    from autograder.reports.text import visible
 
     for reason, students in outcome.untouched.items():
         click.echo(visible("\n  ".join([f"Left untouched ({reason}):", *students]) + "\n"))

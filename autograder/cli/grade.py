@@ -1,10 +1,7 @@
 """`autograder grade` and `regrade`."""
 
-import math
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
-from itertools import islice
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +11,10 @@ from autograder.cli import cli, course_option
 from autograder.errors import AutograderError
 
 if TYPE_CHECKING:
-    from autograder.course.layout import Assignment
-    from autograder.gradebook.batch import Run
+    from autograder.gradebook.batch import Batch, Graded, Run
+    from autograder.gradebook.judges_on_demand import JudgesOnDemand
 
 _MAX_LISTED = 20
-_PER_JUDGE = 4  # fewer submissions than this do not repay a judge's start
-_WORTH_A_RESTART = 20  # submissions for each judge that is running
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 roster_option = click.option(
@@ -32,6 +27,7 @@ roster_option = click.option(
 def _judge_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         course_option,
+        click.option("--no-search", is_flag=True, help="Leave out the search for a faulty line."),
         click.option(
             "--cluster", metavar="ADDRESS", help="Grade on this Dask scheduler's workers."
         ),
@@ -56,53 +52,30 @@ def _judge_options(command: Callable[..., None]) -> Callable[..., None]:
 @roster_option
 @_judge_options
 def grade(
-    name: str, path: Path, out: Path, roster: Path | None, course_dir: Path, **how: Any
+    name: str, path: Path, out: Path, roster: Path | None, no_search: bool, **how: Any
 ) -> None:
     """Grade a folder of submissions, or an LMS download.
 
     Everything is kept in the gradebook. Running it again grades only what changed.
     """
-    from autograder.course.layout import Course
-    from autograder.gradebook import stamp
-
     if out.resolve().is_relative_to(path.resolve()):
         raise AutograderError(f"Put --out outside {path}, or it would pass for a student's work.")
-    assignment = Course(course_dir).assignment(name)
-    version, sandbox = assignment.version(), not how["no_sandbox"]
-    with ExitStack() as stack:
-        judges = _on_demand(stack, assignment, **how)
-        if not (earlier := stamp.read(out, (version, sandbox))):
-            judges(_guess_count(path))  # they boot while the imports below load
+    with _judges(name, **how) as judges:
+        if not out.exists():  # a first run surely needs them, so they boot during the imports below
+            judges.start_for(path)
 
-        from autograder.gradebook.model import pack
+        from autograder.gradebook import batch, database, intake
         from autograder.lms.downloads import find_submissions
 
+        assignment = judges.assignment
         download = find_submissions(path, assignment, roster)
-        submissions = download.submissions
-        others = download.names | dict(download.missing)
-        rest = (others, download.unmatched, download.warnings)
-        if earlier:
-            now = stamp.of_submissions(submissions, (pack(s)[1] for s in submissions), rest)
-            if now != earlier.submissions:
-                judges(len(set(now[:-1]).difference(earlier.submissions)))
-            elif stamp.holds(earlier, assignment, out):
-                click.echo(f"{earlier.summary}Nothing has changed. {_where(out)}")
-                return
-
-        from autograder.gradebook import batch, database
-
-        book = stack.enter_context(database.Gradebook(assignment.course))
-        work = batch.Batch(book, assignment, judges, version, sandbox, track=_progress)
-        intake = work.take_in(submissions, others)
-        run = work.run(intake.students, out)
-        unmatched = [f"Matches no student: {file}" for file in download.unmatched]
-        summary = _report(run, download.warnings, unmatched, intake.warnings)
-        click.echo(f"{_count(run)} {_where(out)}")
-        revision = book.own_revision(assignment)
-        if revision is not None and not run.summary.statuses["grader_fault"]:
-            graded = stamp.of_submissions(submissions, intake.digests, rest)
-            state = stamp.state(assignment, out, revision)
-            stamp.write(out, stamp.Stamp((version, sandbox), graded, state, summary))
+        with database.Gradebook(assignment.course) as book:
+            hand_ins, listed = download.submissions, download.enrolments
+            taken = intake.take_in(book, assignment, hand_ins, listed, bool(roster))
+            work = batch.Batch(book, judges, out, track=_progress)
+            run = work.run(work.with_those_in_out(taken.students))
+            unmatched = [f"Matches no student: {file}" for file in download.unmatched]
+            _finish(work, run, [*download.warnings, *unmatched, *taken.warnings], no_search)
 
 
 @cli.command()
@@ -112,108 +85,75 @@ def grade(
 @click.option("--force", is_flag=True, help="Even if nothing in the course has changed.")
 @_judge_options
 def regrade(
-    name: str,
-    students: tuple[str, ...],
-    out: Path | None,
-    force: bool,
-    course_dir: Path,
-    **how: Any,
+    name: str, students: tuple[str, ...], out: Path | None, force: bool, no_search: bool, **how: Any
 ) -> None:
     """Grade the stored submissions with today's tests, and say who moved and why."""
-    from autograder.course.layout import Course
-
-    assignment = Course(course_dir).assignment(name)
-    version, sandbox = assignment.version(), not how["no_sandbox"]
-    with ExitStack() as stack:
-        judges = _on_demand(stack, assignment, **how)
-        judges(len(students) or sys.maxsize)
+    if students and out:
+        raise AutograderError("--out writes the whole class, so name no student with it.")
+    with _judges(name, **how) as judges:
+        judges.get(len(students) or sys.maxsize)
 
         from autograder.gradebook import batch, database, grades, student_ids
 
+        assignment = judges.assignment
         with database.Gradebook(assignment.course) as book:
             chosen = set(map(student_ids.identifier(book, assignment), students))
             everyone = grades.everyone(book, assignment)
             if not everyone:
                 raise AutograderError(f"The gradebook has nothing for {name}. Run `grade` first.")
-            if chosen and out:
-                raise AutograderError("--out writes the whole class, so name no student with it.")
-            work = batch.Batch(book, assignment, judges, version, sandbox, force, _progress)
-            run = work.run(sorted(chosen) or everyone, out)
-    _report(run)
-    click.echo(f"{_count(run)} {_where(out)}" if out else _count(run))
+            work = batch.Batch(book, judges, out, force, _progress)
+            _finish(work, work.run(sorted(chosen) or everyone), [], no_search)
 
 
-def _guess_count(path: Path) -> int:
-    """How many submissions it may hold, at a glance."""
-    if path.is_dir():
-        return len(list(islice(path.rglob("[!.]*.*"), 500)))
-    return 1 if path.suffix in (".py", ".ipynb") else path.stat().st_size // 500
+def _judges(
+    name: str, course_dir: Path, jobs: int | None, no_sandbox: bool, cluster: str | None
+) -> "JudgesOnDemand":
+    from autograder.course.layout import Course
+    from autograder.gradebook.judges_on_demand import JudgesOnDemand
 
-
-def _on_demand(
-    stack: ExitStack, assignment: "Assignment", jobs: int | None, no_sandbox: bool, cluster: str
-) -> Callable[[int], Any]:
-    """Gives judges for a number of submissions: the same ones, unless those are far too few."""
     if cluster and (jobs or no_sandbox):
         raise click.UsageError("--cluster goes with neither --jobs nor --no-sandbox.")
     if no_sandbox:
         click.echo("The sandbox is off: submissions can do all that you can.", err=True)
-    running: Any = None
-
-    def judges(count: int) -> Any:
-        nonlocal running
-        if cluster:
-            from autograder.judges.cluster import ClusterJudges
-
-            running = running or stack.enter_context(ClusterJudges(assignment, cluster))
-            return running
-        from autograder.judges.local import Judges
-        from autograder.judges.pool import processors
-
-        wanted = jobs or min(processors(), math.ceil(count / _PER_JUDGE) or 1)
-        if not running or (running.jobs < wanted and count > _WORTH_A_RESTART * running.jobs):
-            running = stack.enter_context(Judges(assignment, wanted, not no_sandbox))
-        return running
-
-    return judges
+    return JudgesOnDemand(Course(course_dir).assignment(name), jobs, not no_sandbox, cluster)
 
 
-def _progress(results: Any, total: int) -> Any:
+def _progress(results: Iterable["Graded"], label: str, count: int) -> Iterable["Graded"]:
     if not sys.stderr.isatty():
         return results
     from rich.console import Console
     from rich.progress import track
 
     console = Console(stderr=True)
-    return track(results, "Grading", total, console=console, transient=True, refresh_per_second=4)
+    return track(results, label, count, console=console, transient=True, refresh_per_second=4)
 
 
-def _report(run: "Run", *warnings: list[str]) -> str:
-    """Print the summary and who moved. Returns the part that a rerun repeats."""
+def _finish(work: "Batch", run: "Run", warnings: list[str], no_search: bool) -> None:
+    """Print the summary and who moved. The search comes after that, as the scores need none."""
     from rich.console import Console
 
-    from autograder.reports.feedback_plan import visible
     from autograder.reports.terminal import print_summary
+    from autograder.reports.text import plural, visible
 
-    console = Console(record=True, highlight=False)
+    console = Console(highlight=False)
     print_summary(run.summary, console)
-    for line in (line for lines in warnings for line in lines):
+    for line in warnings:
         console.out(visible(line), style="yellow")
-    summary = console.export_text()
     if run.regraded:
         console.out(f"\nMoved in this regrade: {len(run.moves) or 'nobody'}", style="bold")
         for move in run.moves[:_MAX_LISTED]:
             console.out(visible(f"  {move}"))
         if len(run.moves) > _MAX_LISTED:
-            console.out(f"  ... `autograder results {run.summary.assignment.name} --moved`")
-    return summary
-
-
-def _count(run: "Run") -> str:
-    if not run.graded:
-        return "Every result was up to date."
-    return f"Graded {run.graded:,} submission{'s' * (run.graded != 1)}."
-
-
-def _where(out: Path) -> str:
-    return f"Results are in {out}: report.html, grades.csv, results.json and feedback/."
+            console.out(f"  ... `autograder results {work.assignment.name} --moved`")
+    said = "Every result was up to date."
+    if run.graded:
+        said = f"Graded {plural(run.graded, 'submission')}."
+    if work.out:
+        said += f" Results are in {work.out}: report.html, grades.csv, results.json and feedback/."
+    click.echo(said)
+    if run.to_search and not no_search:
+        click.echo(
+            f"The scores are done. Looking for the faulty line in "
+            f"{plural(len(run.to_search), 'submission')}; --no-search leaves this out."
+        )
+        work.search(run)

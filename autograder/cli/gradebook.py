@@ -1,4 +1,4 @@
-"""Reading the gradebook, and recording marks, overrides and extensions."""
+"""Reading the gradebook, and recording what staff decide."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from autograder.course.layout import Assignment
     from autograder.gradebook.database import Gradebook
     from autograder.gradebook.model import Kind
+
+_REFRESH = "To update the grade files and feedback pages, run `grade` again."
 
 _assignment = click.argument("name", metavar="ASSIGNMENT")
 _student = click.argument("student", required=False)
@@ -36,19 +38,30 @@ def _open(course_dir: Path, name: str) -> Iterator[tuple["Gradebook", "Assignmen
 
 
 def _echo(text: str) -> None:
-    from autograder.reports.feedback_plan import visible
+    from autograder.reports.text import visible
 
     click.echo(visible(text))
 
 
 @cli.command()
-@_assignment
+@click.argument("name", metavar="[ASSIGNMENT]", required=False)
 @click.option("--moved", is_flag=True, help="List only who moved in their last regrade, and why.")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="Also write the term's table: to this .csv file, or as term.csv in this folder.",
+)
 @course_option
-def results(name: str, moved: bool, course_dir: Path) -> None:
-    """List every student's grade."""
+def results(name: str | None, moved: bool, out: Path | None, course_dir: Path) -> None:
+    """List every student's grade in one assignment, or their scores in all of them."""
     from autograder.gradebook import grades, listing, regrade_changes
 
+    if (name and out) or (moved and not name):
+        raise click.UsageError("--moved goes with an ASSIGNMENT, and --out with none.")
+    if not name:
+        _term(course_dir, out)
+        return
     with _open(course_dir, name) as (book, assignment):
         everyone = grades.read(book, assignment)
         if moved:
@@ -56,6 +69,47 @@ def results(name: str, moved: bool, course_dir: Path) -> None:
             _echo("\n".join(filter(None, found)) or "Nobody moved.")
         else:
             _echo("\n".join(listing.table(assignment, everyone)))
+
+
+def _term(course_dir: Path, out: Path | None) -> None:
+    from autograder.course.layout import Course
+    from autograder.files.atomic import write_atomically
+    from autograder.gradebook import listing, term
+    from autograder.gradebook.database import Gradebook
+
+    course = Course(course_dir)
+    with Gradebook(course) as book:
+        people = term.table(book, course.assignments)
+    _echo("\n".join(listing.term_table(course.assignments, people)))
+    if out:
+        path = out if out.suffix.lower() == ".csv" else out / "term.csv"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, term.as_csv(course.assignments, people))
+        _echo(f"The table is in {path}.")
+
+
+@cli.command()
+@_assignment
+@click.argument("students", metavar="[STUDENT]...", nargs=-1)
+@click.option("--cause", default="", metavar="CODE", help="Only the holds with this cause.")
+@course_option
+def accept(name: str, students: tuple[str, ...], cause: str, course_dir: Path) -> None:
+    """Let held results stand: those of the students named, or all with one cause."""
+    from autograder.gradebook import acceptances, grades, listing, staff_decisions, student_ids
+
+    with _open(course_dir, name) as (book, assignment):
+        if not students and not cause:
+            held = acceptances.by_cause(grades.read(book, assignment))
+            causes = "".join(f"\n  --cause {code}: {len(who):,} held" for code, who in held.items())
+            raise click.UsageError(f"Name students, or a cause.{causes or ' Nobody is held.'}")
+        chosen = sorted(set(map(student_ids.identifier(book, assignment), students)))
+        done = acceptances.accept(book, assignment, staff_decisions.login(), chosen or None, cause)
+        if done:
+            _echo("\n".join(listing.table(assignment, grades.read(book, assignment, done))))
+    if done:
+        _echo(f"Accepted {len(done):,}. {_REFRESH}")
+    else:
+        _echo("Nothing to accept: no such result is held.")
 
 
 @cli.command()
@@ -149,12 +203,12 @@ def extend(name: str, course_dir: Path, sheet: Path | None, **typed: str) -> Non
 @course_option
 def discard(name: str, path: Path, roster: Path | None, course_dir: Path) -> None:
     """Undo grading the wrong download: its attempts no longer count."""
-    from autograder.gradebook import attempts
+    from autograder.gradebook import intake
     from autograder.lms.downloads import find_submissions
 
     with _open(course_dir, name) as (book, assignment):
         submissions = find_submissions(path, assignment, roster).submissions
-        count = attempts.discard(book, assignment, submissions)
+        count = intake.discard(book, assignment, submissions)
     _echo(
         f"Set aside {count:,} of {len(submissions):,} submissions. `grade` would bring them back."
     )
@@ -164,7 +218,7 @@ def _record(kind: "Kind", course_dir: Path, name: str, sheet: Path | None, **typ
     from autograder.gradebook import grades, listing, sheets, staff_decisions, student_ids
 
     complete = typed["student"] and (typed.get("score") or typed.get("until"))
-    if any(typed.values()) if sheet else not complete:
+    if (sheet and any(typed.values())) or (not sheet and not complete):
         raise click.UsageError("Give either all of the arguments, or --from FILE alone.")
     with _open(course_dir, name) as (book, assignment):
         if sheet:
@@ -182,4 +236,4 @@ def _record(kind: "Kind", course_dir: Path, name: str, sheet: Path | None, **typ
             _echo("\n".join([*table, *undone]))
     _echo(f"Recorded {changed:,}; {len(made) - changed:,} unchanged.")
     if changed:
-        _echo("To update the grade files and feedback pages, run `grade` again.")
+        _echo(_REFRESH)

@@ -52,23 +52,30 @@ class Table:
             if any(cells) and cells != self.header:
                 yield number, cells + [""] * (len(self.header) - len(cells))
 
-    def saved_with(self, changes: Mapping[int, Mapping[int, str]]) -> bytes:
-        """The file with {row number: {column: text}} changed and every other byte kept.
+    def saved_with(
+        self, changes: Mapping[int, Mapping[int, str]], columns: Sequence[int] | None = None
+    ) -> bytes:
+        """The file with {row number: {column: text}} changed, and only `columns` if they are given.
 
-        A workbook comes back as CSV, which is what an LMS takes.
+        Every other byte is kept. A workbook comes back as CSV, which is what an LMS takes.
         """
         records = list(
             self.records or (",".join(map(self._quoted, r)) + "\r\n" for r in self.cells)
         )
         separator = re.escape(self.separator)
         field = re.compile(f'{separator}((?: *"(?:[^"]|"")*+"?)?[^{separator}]*)')
-        for number, cells in changes.items():
-            body = records[number - 1].rstrip("\r\n")
+        for number, record in enumerate(records, 1):
+            cells = changes.get(number, {})
+            if not cells and columns is None:
+                continue
+            body = record.rstrip("\r\n")
             fields = field.findall(self.separator + body)
-            fields += [""] * (max(cells) + 1 - len(fields))
+            fields += [""] * (max(cells, default=0) + 1 - len(fields))
             for column, text in cells.items():
                 fields[column] = self._quoted(text, fields[column].startswith('"'))
-            records[number - 1] = self.separator.join(fields) + records[number - 1][len(body) :]
+            if columns is not None:
+                fields = [fields[column] for column in columns if column < len(fields)]
+            records[number - 1] = self.separator.join(fields) + record[len(body) :]
         return self.bom + "".join(records).encode(self.encoding)
 
     def _quoted(self, text: str, always: bool = False) -> str:
@@ -83,6 +90,11 @@ def _tidy(cell: str) -> str:
 def fold(text: str) -> str:
     """Only the letters and digits, in lower case."""
     return re.sub(r"[\W_]+", "", normalize("NFKC", text).casefold())
+
+
+def plain_id(text: str) -> str:
+    """An id without Brightspace's `#`, or what spreadsheets add to a number: `="007"`, `1003.0`."""
+    return re.sub(r"""^[#']|^="|"$|(?<=\d)[.,]0+$""", "", text)
 
 
 def safe_cell(text: str) -> str:

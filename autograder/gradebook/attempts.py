@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -10,13 +11,14 @@ from typing import Any, TypeVar
 
 import msgspec
 import sqlalchemy as sql
+from msgspec.structs import replace
 
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
-from autograder.files.submission import Files, Submission
-from autograder.gradebook import schema
+from autograder.files.submission import Files, Origin, Submission
+from autograder.gradebook import repeats, schema
 from autograder.gradebook.database import Gradebook
-from autograder.gradebook.model import Attempt, last, pack
+from autograder.gradebook.model import Attempt, Packed, last, pack
 from autograder.gradebook.schema import attempts, members, results, students
 from autograder.result import Result
 
@@ -33,6 +35,7 @@ _described = sql.select(
     attempts, results.c.version, results.c.sandboxed, results.c.status, results.c.graded_at
 ).select_from(_with_result)
 _with_data = _described.add_columns(results.c.data)
+_origin_decoder = msgspec.json.Decoder(Origin)
 _result_decoder = msgspec.json.Decoder(Result)
 
 _KEEP_FILES = sql.text("INSERT INTO files VALUES (:digest, :data) ON CONFLICT DO NOTHING")
@@ -73,108 +76,126 @@ def enrolled(
 def add(
     book: Gradebook, assignment: Assignment, submissions: Iterable[Submission], queue: bool = False
 ) -> list[str]:
-    """Store the hand-ins that are new, durably, and return the digest of each one given.
+    """Store the hand-ins that are new, durably. With `queue`, they wait for `claim`.
 
-    Each student's must be together, oldest first. With `queue`, they wait for `claim`.
+    Each student's must be together, oldest first. Returns the students whose hand-in was taken
+    for an earlier attempt seen again, so that later work still counts.
     """
-    digests: list[str] = []
-    batch: list[tuple[Submission, bytes, str, str]] = []
+    given = added = 0
+    doubtful: list[_Doubt] = []
+    for batch in _batches(submissions):
+        given += len(batch)
+        added += _add(book, assignment, batch, queue, doubtful)
+    superseded = []
+    for doubt in doubtful:
+        if repeats.went_back(doubt.submission, doubt.earlier, doubt.latest, given == 1, added > 0):
+            with book.writing(assignment) as connection:
+                _insert(connection, assignment, [pack(doubt.submission)], queue)
+        else:
+            superseded.append(doubt.submission.student)
+    return superseded
+
+
+@dataclass
+class _Doubt:
+    """A hand-in with the files of an earlier attempt than the student's latest."""
+
+    submission: Submission
+    earlier: Attempt
+    latest: Attempt
+
+
+def _batches(submissions: Iterable[Submission]) -> Iterator[list[Packed]]:
+    batch: list[Packed] = []
     size = 0
     for submission in submissions:
         full = len(batch) >= _BATCH_ROWS or size > _BATCH_BYTES
-        if full and submission.student != batch[-1][0].student:
-            _add(book, assignment, batch, queue)
+        if full and submission.student != batch[-1].submission.student:
+            yield batch
             batch, size = [], 0
-        data, digest, problem = pack(submission)
-        batch.append((submission, data, digest, problem))
-        digests.append(digest)
-        size += len(data)
+        batch.append(pack(submission))
+        size += len(batch[-1].data)
     if batch:
-        _add(book, assignment, batch, queue)
-    return digests
+        yield batch
 
 
 def _add(
     book: Gradebook,
     assignment: Assignment,
-    batch: list[tuple[Submission, bytes, str, str]],
+    batch: list[Packed],
     queue: bool,
-) -> None:
-    given = defaultdict(list)
-    for submission, *_ in batch:
-        given[submission.student].append(submission)
-    names = {member: "" for submission, *_ in batch for member in submission.members}
-    names |= {student: own[-1].name for student, own in given.items()}
-    now = time.time()
+    doubtful: list[_Doubt],
+) -> int:
+    """Store those that are certainly new, and return how many they are."""
+    newest = {packed.submission.student: packed.submission for packed in batch}
+    names = {member: "" for packed in batch for member in packed.submission.members}
+    names |= {student: submission.name for student, submission in newest.items()}
     with book.writing(assignment) as connection:
         enrol(book, assignment, names)
-        known = read(book, assignment, given, with_results=False)
-        blobs, rows = {}, []
-        for submission, data, digest, problem in batch:
-            student, date = submission.student, submission.submitted_at
+        known = read(book, assignment, newest, with_results=False)
+        new = []
+        for packed in batch:
+            submission, student = packed.submission, packed.submission.student
             own = [attempt for attempt in known[student] if attempt.student == student]
-            if same := _same(own, submission, digest, given[student]):
+            same = repeats.stored_as(own, submission, packed.digest)
+            if not same:
+                new.append(packed)
+                date, origin = submission.submitted_at, submission.origin
+                known[student].append(Attempt(0, student, packed.digest, date, origin=origin))
+            elif (
+                same is last(own)
+                or submission is not newest[student]
+                or repeats.same_moment(same, submission)
+            ):
                 _refresh(connection, same, submission)
-                continue
-            known[student].append(Attempt(0, student, digest, date))
-            blobs[digest] = {"digest": digest, "data": data}
-            rows.append(
-                {
-                    "assignment": assignment.name,
-                    "student": student,
-                    "digest": digest,
-                    "problem": problem,
-                    "submitted_at": date.timestamp() if date else None,
-                    "received_at": now,
-                    "members": _json(submission.members),
-                    "origin": _json(submission.origin),
-                    "queued_for": now if queue else None,
-                }
-            )
-        if rows:
-            before = connection.scalar(sql.select(sql.func.max(attempts.c.id))) or 0
-            connection.execute(_KEEP_FILES, [blobs[key] for key in sorted(blobs)])  # no deadlock
-            connection.execute(attempts.insert(), rows)
-            shared = sql.select(attempts.c.id, attempts.c.members).where(
-                attempts.c.id > before,
-                attempts.c.assignment == assignment.name,
-                attempts.c.members != "[]",
-            )
-            for attempt_id, team in connection.execute(shared).all():
-                _share(connection, attempt_id, msgspec.json.decode(team))
+            else:
+                doubtful.append(_Doubt(submission, same, last(own)))
+        if new:
+            _insert(connection, assignment, new, queue)
+    return len(new)
 
 
-def _same(
-    stored: list[Attempt], submission: Submission, digest: str, given: list[Submission]
-) -> Attempt | None:
-    """The stored attempt that this hand-in, one of those `given` for a student, repeats."""
-    date, dates = submission.submitted_at, {other.submitted_at for other in given}
-    alike = [attempt for attempt in stored if attempt.digest == digest]
-    for attempt in alike:
-        if date and attempt.submitted_at == date:
-            return attempt
-    for attempt in alike:
-        if date and attempt.submitted_at:
-            # The same clock time, read again after the course's time zone was corrected.
-            shift = abs((date - attempt.submitted_at).total_seconds())
-            if attempt.submitted_at not in dates and shift % 900 == 0 and shift < 86400:
-                return attempt
-        elif (attempt.id or not date) and (submission is not given[-1] or attempt is last(stored)):
-            return attempt  # but going back to earlier files is a new attempt
-    return None
+def _insert(
+    connection: sql.Connection, assignment: Assignment, new: list[Packed], queue: bool
+) -> None:
+    now = time.time()
+    blobs = {packed.digest: packed.data for packed in new}
+    # In one order for everybody, so that two writers cannot deadlock.
+    connection.execute(_KEEP_FILES, [{"digest": key, "data": blobs[key]} for key in sorted(blobs)])
+    rows = []
+    for packed in new:
+        submission, date = packed.submission, packed.submission.submitted_at
+        rows.append(
+            {
+                "assignment": assignment.name,
+                "student": submission.student,
+                "digest": packed.digest,
+                "problem": packed.problem,
+                "submitted_at": date.timestamp() if date else None,
+                "received_at": now,
+                "members": _json(submission.members),
+                "origin": _json(submission.origin),
+                "queued_for": now if queue else None,
+            }
+        )
+    before = connection.scalar(sql.select(sql.func.max(attempts.c.id))) or 0
+    connection.execute(attempts.insert(), rows)
+    shared = sql.select(attempts.c.id, attempts.c.members).where(
+        attempts.c.id > before, attempts.c.assignment == assignment.name, attempts.c.members != "[]"
+    )
+    for attempt_id, team in connection.execute(shared).all():
+        _share(connection, attempt_id, msgspec.json.decode(team))
 
 
 def _refresh(connection: sql.Connection, attempt: Attempt, submission: Submission) -> None:
     """A later download, or a roster, may say more about an attempt that is already here."""
-    team, origin = list(submission.members) or attempt.members, attempt.origin | submission.origin
+    origin = replace(attempt.origin, **msgspec.to_builtins(submission.origin))  # what it does say
+    team = list(submission.members) or attempt.members
     date = submission.submitted_at or attempt.submitted_at
-    if attempt.id and (team, origin, date) != (
-        attempt.members,
-        attempt.origin,
-        attempt.submitted_at,
-    ):
-        attempt.submitted_at = date
-        moment = date and date.timestamp()
+    changed = replace(attempt, members=team, origin=origin, submitted_at=date) != attempt
+    if attempt.id and changed:
+        attempt.submitted_at, attempt.origin = date, origin
+        moment = date.timestamp() if date else None
         _rewrite(connection, attempt.id, team, origin=_json(origin), submitted_at=moment)
 
 
@@ -199,29 +220,6 @@ def _json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def discard(book: Gradebook, assignment: Assignment, submissions: Sequence[Submission]) -> int:
-    """Set aside the attempts that these hand-ins made, and forget students left with none."""
-    count = 0
-    with book.writing(assignment) as connection:
-        for chunk in chunks(submissions):
-            who = {student for s in chunk for student in (s.student, *s.members)}
-            known = read(book, assignment, who, with_results=False)
-            ids = set()
-            for s in chunk:
-                key = (s.student, pack(s)[1], s.submitted_at)
-                same = [
-                    a.id for a in known[s.student] if (a.student, a.digest, a.submitted_at) == key
-                ]
-                ids.update(same[-1:])
-            aside = {"assignment": f"{assignment.name}/discarded"}  # no assignment has a slash
-            connection.execute(attempts.update().where(attempts.c.id.in_(ids)), aside)
-            gone = [s for s in who if known[s] and ids.issuperset(a.id for a in known[s])]
-            mine = students.c.assignment == assignment.name
-            connection.execute(students.delete().where(mine, students.c.student.in_(gone)))
-            count += len(ids)
-    return count
-
-
 def read(
     book: Gradebook, assignment: Assignment, who: Collection[str], with_results: bool = True
 ) -> dict[str, list[Attempt]]:
@@ -232,10 +230,9 @@ def read(
     with book.reading() as connection:
         rows = [*connection.execute(query.where(*own))]
         rows += connection.execute(query.where(attempts.c.id.in_(shared)))
+    by_id = {row.id: row for row in rows if row.assignment == assignment.name}
     found = defaultdict(list)
-    for _, row in sorted(
-        {row.id: row for row in rows if row.assignment == assignment.name}.items()
-    ):
+    for _, row in sorted(by_id.items()):
         attempt = _attempt_with_result(row) if with_results else _attempt(row)
         for student in {attempt.student, *attempt.members}:
             found[student].append(attempt)
@@ -249,7 +246,7 @@ def _attempt(row: sql.Row[Any]) -> Attempt:
         row.digest,
         None if row.submitted_at is None else datetime.fromtimestamp(row.submitted_at, UTC),
         msgspec.json.decode(row.members),
-        msgspec.json.decode(row.origin),
+        _origin_decoder.decode(row.origin),
         row.problem,
         version="" if row.status in (None, "grader_fault") else row.version,
         sandboxed=bool(row.sandboxed),

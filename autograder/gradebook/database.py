@@ -1,5 +1,6 @@
 """The connection: opening, migrating, and transactions that two writers cannot interleave."""
 
+import os
 import secrets
 import threading
 from collections.abc import Iterator
@@ -17,8 +18,8 @@ from autograder.gradebook import (
     schema,
     web_tables,  # noqa: F401 (likewise)
 )
-from autograder.gradebook.location import VARIABLE, locate
 
+VARIABLE = "AUTOGRADER_DATABASE"  # not in grading.yml, since a URL may hold a password
 MIGRATIONS = Path(__file__).with_name("migrations")
 _WAIT_SECONDS = 120
 
@@ -29,11 +30,10 @@ _NEXT_REVISION = sql.text(
 
 
 class Gradebook:
-    """Safe to share between threads. Other processes open their own."""
+    """A course's database, open. Threads may share it; other processes open their own."""
 
     def __init__(self, course: Course) -> None:
         self.engine = _engine(locate(course))
-        self._left_at: dict[str, int | None] = {}  # revisions; None once another writer was seen
         self._open = threading.local()
         self._turn = threading.Lock()  # threads queue here; SQLite would have them poll
         with self._explained():
@@ -69,16 +69,9 @@ class Gradebook:
             connection.execute(_NEXT_REVISION, {"name": assignment.name, "first": first})
             self._open.connection = connection
             try:
-                now = self.revision(assignment) or 0
-                alone = self._left_at.get(assignment.name, now - 1) == now - 1
-                self._left_at[assignment.name] = now if alone else None
                 yield connection
             finally:
                 self._open.connection = None
-
-    def own_revision(self, assignment: Assignment) -> int | None:
-        """The revision of this object's last write, unless another writer came between its own."""
-        return self._left_at.get(assignment.name)
 
     def revision(self, assignment: Assignment) -> int | None:
         """Grows by one with each transaction on the assignment, whoever makes it."""
@@ -117,6 +110,11 @@ class Gradebook:
                 raise AutograderError("A newer autograder wrote this gradebook. Upgrade to use it.")
             elif found != known[-1]:
                 upgrade(connection)
+
+
+def locate(course: Course) -> Path | str:
+    """A SQLite file, or a database URL."""
+    return os.environ.get(VARIABLE, "").strip() or course.root / "gradebook.db"
 
 
 def upgrade(connection: sql.Connection, revision: str = "head") -> None:

@@ -46,6 +46,11 @@ def update(book: Gradebook, assignment: Assignment, news: Mapping[str, Enrolment
             connection.execute(_STORE, rows)
 
 
+def forget(connection: sql.Connection, assignment: Assignment, gone: Collection[str]) -> None:
+    rows = students.delete().filter_by(assignment=assignment.name)
+    connection.execute(rows.where(students.c.student.in_(gone)))
+
+
 def _named(enrolment: Enrolment, name: str) -> Enrolment:
     return replace(enrolment, identity=replace(enrolment.identity, name=name))
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import sqlalchemy as sql
@@ -11,8 +11,16 @@ from msgspec.structs import replace
 from autograder.course.layout import Assignment
 from autograder.gradebook import attempts, enrolments, holds, schema
 from autograder.gradebook.database import Gradebook
-from autograder.gradebook.model import Acceptance, Attempt, Enrolment, Grade, Mark, mark_on
-from autograder.reports.feedback_plan import number
+from autograder.gradebook.model import (
+    Acceptance,
+    Attempt,
+    Enrolment,
+    Grade,
+    LmsStatus,
+    Mark,
+    mark_on,
+)
+from autograder.reports.text import number
 from autograder.result import Question, Result, total
 
 T = TypeVar("T", Mark, Acceptance)
@@ -43,7 +51,7 @@ def read(
             for mark in _of_team(marks, team, Mark):
                 if mark.kind != "override" or mark.student == student:
                     facts.marks.append(mark)
-            facts.deadline = _deadline(assignment, facts, team, known)
+            _set_dates(assignment, facts, team, known)
             yield recompute(assignment, facts)
 
 
@@ -101,13 +109,13 @@ def _of_team(rows: dict[str, list[sql.Row[Any]]], team: set[str], kind: type[T])
     return [kind(**{k: v for k, v in row._asdict().items() if k in fields}) for row in theirs]
 
 
-def _deadline(
+def _set_dates(
     assignment: Assignment, grade: Grade, team: set[str], known: dict[str, Enrolment]
-) -> datetime | None:
+) -> None:
     """The latest that grading.yml, staff or the LMS has given to anyone in the team."""
-    policy = assignment.config
+    policy, timezone = assignment.config, assignment.course.config.timezone
     names = team | {policy.group_of.get(grade.student, grade.student)}
-    names.update(attempt.origin["was"] for attempt in grade.attempts if "was" in attempt.origin)
+    names.update(attempt.origin.was for attempt in grade.attempts if attempt.origin.was)
     extensions = [policy.extensions[name] for name in names if name in policy.extensions]
     given = {mark.student: mark.until for mark in grade.marks if mark.kind == "extension"}
     extensions += [until for until in given.values() if until]
@@ -118,8 +126,8 @@ def _deadline(
             extensions.append(status.deadline.isoformat())
         if launch and launch.due:
             launched.append(launch.due)
-    due = max(launched, default=None)
-    return policy.deadline(assignment.course.config.timezone, extensions, due=due)
+    grade.due = policy.deadline(timezone, due=max(launched, default=None))
+    grade.deadline = policy.deadline(timezone, extensions, due=grade.due)
 
 
 def recompute(assignment: Assignment, facts: Grade) -> Grade:
@@ -137,6 +145,18 @@ def recompute(assignment: Assignment, facts: Grade) -> Grade:
         grade.final = False
     _override_total(grade, assignment.max_score)
     return grade
+
+
+def with_status(assignment: Assignment, grade: Grade, status: LmsStatus) -> Grade:
+    """The grade as it would be, had its download come with this word from the LMS."""
+    facts = replace(grade, enrolment=replace(grade.enrolment, status=status))
+    if grade.deadline and status.deadline:
+        timezone, until = assignment.course.config.timezone, status.deadline.isoformat()
+        facts.deadline = assignment.config.deadline(timezone, [until], due=grade.deadline)
+    if grade.newest and not grade.newest.submitted_at and status.modified:
+        dated = replace(grade.newest, submitted_at=status.modified)
+        facts.attempts = [dated if each.id == dated.id else each for each in grade.attempts]
+    return recompute(assignment, facts)
 
 
 def _say_which_counts(grade: Grade, rule: str) -> None:
@@ -178,7 +198,7 @@ def _raw_result(assignment: Assignment, attempt: Attempt | None) -> Result:
         return attempt.result
     unscored = assignment.ungraded("", "grader_fault", "The stored result is damaged.")
     if attempt.graded_at is None:
-        return replace(unscored, reason="Not graded yet.")
+        return replace(unscored, status="queued", reason="Not graded yet.")
     return unscored
 
 
@@ -219,11 +239,10 @@ def _judge_lateness(assignment: Assignment, grade: Grade) -> None:
     if attempt.submitted_at:
         grade.late = policy.lateness(attempt.submitted_at, grade.deadline)
         grade.penalty = policy.penalty(attempt.submitted_at, grade.deadline, grade.result.max_score)
-    elif attempt.origin.get("late") == "yes":
+    elif attempt.origin.late:
         grade.result.flags.append("Canvas marks it as late, but its zip does not say by how much.")
-        extended = grade.deadline != policy.deadline(assignment.course.config.timezone)
-        grade.penalty_unknown = bool(policy.late_penalty) and not extended
-    elif not attempt.origin.get("late"):
+        grade.penalty_unknown = bool(policy.late_penalty) and grade.deadline == grade.due
+    elif attempt.origin.late is None:
         grade.result.flags.append("The submission time is unknown, so lateness was not judged.")
 
 

@@ -1,9 +1,11 @@
 """Which holds keep a grade provisional: the grader's, and those that the LMS's lists raise."""
 
-from autograder.gradebook.model import Attempt, Grade
-from autograder.result import Cause, Hold
+from autograder.files.submission import Origin
+from autograder.gradebook.model import Attempt, Grade, LmsStatus
+from autograder.result import Cause, Hold, Result
 
 UNMATCHED = Hold("unmatched_work", "Work that matches no student may belong here.")
+_TYPED = Hold("typed_text", "The answer was typed into the LMS, and could not be read as a file.")
 
 
 def accepted(grade: Grade, attempt: Attempt | None, cause: Cause) -> bool:
@@ -20,16 +22,26 @@ def unconfirmed_zero(grade: Grade) -> bool:
 
 
 def of_attempt(grade: Grade, attempt: Attempt) -> list[Hold]:
-    """The grader's holds, less those that staff accepted, or whose questions they have scored."""
-    if not attempt.result or not attempt.result.holds:
+    """Its holds, less those that staff accepted, or whose questions they have scored."""
+    if not attempt.result:
         return []
-    overridden = {mark.question for mark in grade.in_force if mark.kind == "override"}
+    found = list(attempt.result.holds)
+    if _lost_to_typing(attempt.origin, attempt.result):
+        found.append(_TYPED)
     standing = []
-    for hold in attempt.result.holds:
+    for hold in found:
+        overridden = {mark.question for mark in grade.in_force if mark.kind == "override"}
         settled = bool(hold.questions) and overridden.issuperset(hold.questions)
         if not settled and not accepted(grade, attempt, hold.cause):
             standing.append(hold)
     return standing
+
+
+def _lost_to_typing(origin: Origin, result: Result) -> bool:
+    if origin.typed and result.status == "unreadable":
+        return True
+    lost = any(q.score is not None and q.score < q.max_score for q in result.questions)
+    return origin.typed == "unclear" and lost
 
 
 def of_enrolment(grade: Grade, has_penalty: bool) -> list[Hold]:
@@ -38,13 +50,20 @@ def of_enrolment(grade: Grade, has_penalty: bool) -> list[Hold]:
     if grade.enrolment.unmatched_work and unconfirmed_zero(grade):
         found.append(UNMATCHED)
     if status := grade.enrolment.status:
-        downloaded = grade.origin.get("lms") == grade.enrolment.identity.lms
-        if downloaded and status.work in ("unsubmitted", "none"):
+        if _lacks_listed_work(grade, status):
+            reason = f'The LMS says "{status.text}" of work that is not in the download.'
+            found.append(Hold("not_downloaded", reason))
+        elif grade.origin.lms == "moodle" and (status.unsubmitted or status.has_work is False):
             reason = f'The LMS does not list this work as handed in: it says "{status.text}".'
             found.append(Hold("not_submitted", reason))
-        if grade.absent and status.work in ("submitted", "unsubmitted"):
-            reason = f'The LMS says "{status.text}", but the download has no work for this student.'
-            found.append(Hold("not_downloaded", reason))
-        if status.unread and (has_penalty or grade.absent):
-            found.append(Hold("unread_date", f'The LMS\'s date "{status.unread}" was not read.'))
+        undated = grade.attempt and not grade.attempt.submitted_at
+        if status.unread and (grade.absent or (has_penalty and (undated or grade.late))):
+            found.append(Hold("unread_date", f"A date could not be read: {status.unread}"))
     return [hold for hold in found if not accepted(grade, grade.newest, hold.cause)]
+
+
+def _lacks_listed_work(grade: Grade, status: LmsStatus) -> bool:
+    if not grade.newest:
+        return bool(status.has_work)
+    ours = grade.newest.submitted_at
+    return bool(ours and status.modified and status.modified > ours)

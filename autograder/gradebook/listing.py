@@ -1,40 +1,78 @@
 """The gradebook as lines of text, for staff."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from rich.cells import cell_len
 
 from autograder.course.layout import Assignment
 from autograder.course.policy import zone
-from autograder.gradebook import attempts, regrade_changes
+from autograder.gradebook import attempts, regrade_changes, term
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.grades import spell
 from autograder.gradebook.model import Grade, Mark
-from autograder.reports.feedback_plan import number
+from autograder.reports.text import number
 from autograder.result import Result
 
 
 def table(assignment: Assignment, grades: Iterable[Grade]) -> Iterator[str]:
-    """One line a student. Padded here, as a rich Table takes seconds for a large class."""
+    """One line a student."""
     version = assignment.version()
     rows = [["student", "name", "status", "tests", "penalty", "score", "attempt", "notes"]]
     for grade in grades:
-        result, attempt = grade.result, grade.attempt
-        why = result.reason or " ".join(grade.held) or f"mark {', '.join(grade.unmarked)}."
-        notes = [
-            f"{spell(grade.late)} late." if grade.late else "",
-            "" if grade.final else f"Not final: {why}",
-            "Needs a regrade." if grade.outdated(version) else "",
-            *result.flags,
-        ]
-        scores = [number(s) or "-" for s in (grade.raw_score, grade.penalty or None, result.score)]
-        place = f"{grade.number} of {len(grade.attempts)}" if attempt else "-"
-        row = [grade.student, grade.name, result.status, *scores, place, " ".join(notes)]
-        rows.append([" ".join(cell.split()) for cell in row])
+        scores = (grade.raw_score, grade.penalty or None, grade.result.score)
+        place = f"{grade.number} of {len(grade.attempts)}" if grade.attempt else "-"
+        shown = [number(score) or "-" for score in scores]
+        notes = " ".join(_notes(grade, version))
+        rows.append([grade.student, grade.name, grade.result.status, *shown, place, notes])
     if len(rows) == 1:
         yield f"The gradebook has nothing for {assignment.name} yet."
+    else:
+        yield from _aligned(rows)
+
+
+def _notes(grade: Grade, version: str) -> Iterator[str]:
+    if grade.late:
+        yield f"{spell(grade.late)} late."
+    if grade.state == "held":
+        for hold in grade.result.holds:
+            yield f"Held ({hold.cause}): {hold.reason}"
+    elif grade.state == "to_mark":
+        yield f"Not final: mark {', '.join(grade.unmarked)}."
+    elif not grade.final:
+        yield f"Not final: {grade.result.reason}"
+    if grade.outdated(version):
+        yield "Needs a regrade."
+    yield from grade.result.flags
+
+
+def term_table(assignments: Sequence[Assignment], people: Sequence[term.Row]) -> Iterator[str]:
+    """One line a person, and a column for each assignment."""
+    if not people:
+        yield "The gradebook has nothing yet. Run `autograder grade` first."
         return
+    rows = [["student", "name", *(assignment.name for assignment in assignments), "total"]]
+    for person in people:
+        scores = [_term_cell(person.scores.get(assignment.name)) for assignment in assignments]
+        rows.append([person.student or "-", person.name, *scores, number(person.total)])
+    rows.append(["out of", "", *(number(assignment.max_score) for assignment in assignments)])
+    rows[-1].append(number(sum(assignment.max_score for assignment in assignments)))
+    yield from _aligned(rows)
+    if any(score.state != "final" for person in people for score in person.scores.values()):
+        yield "* Not final, and not in the total. `autograder results ASSIGNMENT` says why."
+
+
+def _term_cell(score: term.Score | None) -> str:
+    if not score:
+        return "-"
+    if score.state != "final":
+        return f"{number(score.points)}*"
+    return "missing" if score.missing else number(score.points)
+
+
+def _aligned(rows: list[list[str]]) -> Iterator[str]:
+    """Padded here, as a rich Table takes seconds for a large class."""
+    rows = [[" ".join(cell.split()) for cell in row] for row in rows]
     widths = [min(40, max(map(cell_len, column))) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = zip(row, widths, strict=True)
@@ -81,3 +119,6 @@ def history(book: Gradebook, assignment: Assignment, grade: Grade) -> Iterator[s
     for mark in grade.marks:
         made = when(datetime.fromtimestamp(mark.made_at, UTC))
         yield _decision(mark, f"{made} by {mark.made_by}")
+    for acceptance in grade.acceptances:
+        made = when(datetime.fromtimestamp(acceptance.made_at, UTC))
+        yield f"Accepted in spite of {acceptance.cause}, {made} by {acceptance.made_by}"

@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from autograder.errors import AutograderError
-from autograder.files.submission import Submission
+from autograder.files.submission import Origin, Submission
 from autograder.result import Question, Result
 
 Kind = Literal["mark", "override", "extension"]
@@ -27,8 +27,10 @@ class Identity(Struct, frozen=True, omit_defaults=True):
 class LmsStatus(Struct, frozen=True, omit_defaults=True):
     """What the LMS's own list says about one student's work."""
 
-    work: Literal["submitted", "unsubmitted", "none", "unknown"] = "unknown"
     text: str = ""  # in the LMS's words, such as `Draft (not submitted)`
+    has_work: bool | None = None  # None if the list does not say
+    unsubmitted: bool = False  # the work is a draft, or was reopened
+    modified: datetime | None = None  # when the work last changed
     deadline: datetime | None = None  # their extension, or their own due date
     unread: str = ""  # a date in their row that could not be read
 
@@ -67,7 +69,7 @@ class Attempt(Struct):
     digest: str  # of its files
     submitted_at: datetime | None
     members: list[str] = []
-    origin: dict[str, str] = {}
+    origin: Origin = Origin()
     problem: str = ""  # why its files could not be unpacked
     result: Result | None = None  # raw; None until it is graded, or if read without results
     version: str = ""  # of the tests behind that result; empty if there is none to rely on
@@ -112,7 +114,8 @@ class Grade(Struct):
     penalty: float = 0.0
     late: timedelta = timedelta()
     penalty_unknown: bool = False  # one is due, but the download does not say how late it was
-    deadline: datetime | None = None  # this student's own
+    due: datetime | None = None  # before any extension
+    deadline: datetime | None = None  # after them
     remarks: list[str] = []  # sentences for the student
     attempt: Attempt | None = None  # the one that counts
     attempts: list[Attempt] = []  # in the order received, teammates' included
@@ -126,10 +129,8 @@ class Grade(Struct):
         """`final`, or the first thing that the grade waits for."""
         if self.final:
             return "final"
-        if self.attempt and self.attempt.graded_at is None:
-            return "queued"
-        if self.result.status == "grader_fault":
-            return "grader_fault"
+        if self.result.status in ("queued", "grader_fault"):
+            return self.result.status
         return "held" if self.result.holds else "to_mark"
 
     @property
@@ -151,9 +152,9 @@ class Grade(Struct):
         return last(self.attempts) if self.attempts else None
 
     @property
-    def origin(self) -> dict[str, str]:
+    def origin(self) -> Origin:
         """What the LMS needs to take feedback, which it attaches to the newest hand-in."""
-        return last(self.attempts).origin if self.attempts else {}
+        return last(self.attempts).origin if self.attempts else Origin()
 
     @property
     def number(self) -> int | None:
@@ -184,6 +185,11 @@ class Grade(Struct):
         return self.attempt if number is None else self.attempts[number - 1]
 
 
+def label(student: str, name: str) -> str:
+    """How a student is shown: an LMS's bare number tells staff nothing."""
+    return f"{name} ({student})" if name and name != student else student
+
+
 def answer_key(question: Question) -> str:
     """What a mark is tied to: the written answer, and the figures that go with it."""
     figures = [f"\n[figure {hashlib.sha256(png).hexdigest()}]" for png in question.figures]
@@ -205,13 +211,22 @@ def last(attempts: Sequence[Attempt]) -> Attempt:
     newest, latest_date = attempts[0], None
     for attempt in attempts:
         date = attempt.submitted_at
-        if not (date and latest_date and date < latest_date):
-            newest, latest_date = attempt, date or latest_date
+        if date and latest_date and date < latest_date:
+            continue
+        newest, latest_date = attempt, date or latest_date
     return newest
 
 
-def pack(submission: Submission) -> tuple[bytes, str, str]:
-    """Its files as the gradebook stores them, their digest, and why there are none, if so."""
+class Packed(NamedTuple):
+    """A hand-in as the gradebook stores it."""
+
+    data: bytes  # its files
+    digest: str
+    problem: str  # why it has no files, if so
+    submission: Submission
+
+
+def pack(submission: Submission) -> Packed:
     try:
         files, problem = submission.read(), ""
     except AutograderError as error:
@@ -221,4 +236,4 @@ def pack(submission: Submission) -> tuple[bytes, str, str]:
     )
     digest = hashlib.sha256(data)
     digest.update(ascii(problem).encode())
-    return data, digest.hexdigest(), problem
+    return Packed(data, digest.hexdigest(), problem, submission)

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from autograder.course.layout import Assignment
 from autograder.gradebook import attempts, grades
 from autograder.gradebook.database import Gradebook
-from autograder.gradebook.model import Attempt, Grade
-from autograder.reports.feedback_plan import number
+from autograder.gradebook.model import Attempt, Grade, label
+from autograder.reports.text import number
 from autograder.result import Question, Result
 
 
@@ -34,10 +34,14 @@ def describe(
         reasons = list(differences(before.attempt.result, grade.attempt.result))
     else:
         reasons = []
+    if before.held != grade.held:
+        reasons.append(f"now held: {' '.join(grade.held)}" if grade.held else "no longer held")
     if not reasons:
         return ""
     old, new = _score(before.result.score), _score(grade.result.score)
-    heading = f"{grade.student}: " + (f"stays at {new}" if old == new else f"{old} -> {new}")
+    heading = f"{label(grade.student, grade.name)}: " + (
+        f"stays at {new}" if old == new else f"{old} -> {new}"
+    )
     return "\n    ".join([heading, *reasons])
 
 

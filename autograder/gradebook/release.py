@@ -18,8 +18,11 @@ class Withheld(Enum):
     HELD = "held: `autograder results` says why, and `autograder accept` lets it stand"
     LATE_BY_UNKNOWN_TIME = "late by an unknown time: use `canvas pull`, `extend` or `override`"
     UNMARKED = "staff have not marked every written answer"
+    PENALTY_TWICE = "late, and Canvas would take its own penalty too: use `canvas post`"
     NOT_DUE = "nothing is handed in, and their deadline has not passed"
-    NEWS_IN_LMS = "the LMS has newer work or other dates: download and grade again, with --roster"
+    NEWS_IN_LMS = (
+        "the LMS has work or dates that are new since the pull or download: grade those first"
+    )
     UNMATCHED_WORK = (
         "a zero, while some work matches no student: correct that, "
         "or run `autograder accept` with --cause unmatched_work"
@@ -34,6 +37,7 @@ class Seen:
     locked: bool = False  # or excused
     news: bool = False  # work, a time or a deadline that the grade does not reflect
     unmatched_work: bool = False  # some work in the gradebook belongs to nobody in the LMS's list
+    deducts: bool = False  # it would take a late penalty from whatever this route sends
     typed: bool = False  # a grade that we did not send, and were not told to overwrite
 
 
@@ -54,6 +58,7 @@ def why_withheld(grade: Grade, version: str, seen: Seen = _NOTHING) -> Withheld 
         (state == "held", Withheld.HELD),
         (grade.penalty_unknown, Withheld.LATE_BY_UNKNOWN_TIME),
         (state == "to_mark", Withheld.UNMARKED),
+        (seen.deducts and grade.penalty > 0, Withheld.PENALTY_TWICE),
         (grade.absent and _may_still_hand_in(grade), Withheld.NOT_DUE),
         (seen.news, Withheld.NEWS_IN_LMS),
         (seen.unmatched_work and holds.unconfirmed_zero(grade), Withheld.UNMATCHED_WORK),

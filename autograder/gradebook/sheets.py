@@ -12,7 +12,7 @@ from autograder.files.tables import Table, fold, read_table, safe_cell
 from autograder.gradebook import grades, staff_decisions, student_ids
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Kind, Mark
-from autograder.reports.feedback_plan import number, visible
+from autograder.reports.text import number, visible
 
 WITHDRAW = "none"
 _MAX_ANSWER = 30_000  # characters; a spreadsheet's cell holds 32,767
@@ -33,7 +33,9 @@ def write_answers(book: Gradebook, assignment: Assignment, path: Path) -> int:
         raise AutograderError(f"The sheet is CSV, so name it {path.stem}.csv.")
     rows, seen = [], set()
     for grade in grades.read(book, assignment):
-        for question in grade.result.questions if grade.result.status == "graded" else ():
+        if grade.result.status != "graded":
+            continue
+        for question in grade.result.questions:
             key = (grade.attempt and grade.attempt.id, question.name)
             if question.name in grade.unmarked and key not in seen:
                 seen.add(key)
@@ -58,7 +60,7 @@ def read(book: Gradebook, assignment: Assignment, kind: Kind, path: Path) -> lis
     identify = student_ids.identifier(book, assignment)
     found: dict[tuple[str, str], tuple[int, Mark]] = {}
     problems = []
-    for row, cells in _entries(assignment, kind, table):
+    for row, cells in _Sheet(assignment, kind, table).entries():
         try:
             if not cells["until" if kind == "extension" else "score"]:
                 if cells["comment"]:
@@ -73,44 +75,65 @@ def read(book: Gradebook, assignment: Assignment, kind: Kind, path: Path) -> lis
         except AutograderError as error:
             problems.append(f"  row {row}: {error}")
     if problems:
-        more = [f"  and {len(problems) - _MAX_PROBLEMS} more"] * (len(problems) > _MAX_PROBLEMS)
-        raise AutograderError(
-            "\n".join([f"Nothing was taken from {path}:", *problems[:_MAX_PROBLEMS], *more])
-        )
+        if len(problems) > _MAX_PROBLEMS:
+            problems[_MAX_PROBLEMS:] = [f"  and {len(problems) - _MAX_PROBLEMS} more"]
+        raise AutograderError("\n".join([f"Nothing was taken from {path}:", *problems]))
     return [mark for _, mark in found.values()]
 
 
-def _entries(assignment: Assignment, kind: Kind, table: Table) -> Iterator[tuple[int, dict]]:
-    """Each row's cells by meaning. A sheet with a column per question gives an entry for each."""
-    columns = {key: table.column(*names) for key, names in _HEADINGS.items()}
-    names = staff_decisions.written(assignment) if kind == "mark" else list(assignment.questions)
-    spelled = {fold(name): name for name in assignment.questions}
-    wide = {}
-    if kind != "extension" and columns["question"] is None:
-        wide = {name: at for name in names if (at := table.column(name)) is not None}
-    if wide and kind == "override" and columns["score"] is not None:
-        raise AutograderError(f"{table.path}: keep either `score` or the questions' columns.")
-    for needed in ["student"] + ["until" if kind == "extension" else "score"] * (not wide):
-        if columns[needed] is None:
-            raise AutograderError(
-                f"{table.path} needs a column named `{needed}`; it has {', '.join(table.header)}."
-            )
-    for row, cells in table.rows():
-        typed = {key: "" if at is None else cells[at] for key, at in columns.items()}
-        if any(cells[len(table.header) :]):
-            raise AutograderError(f"{table.path}, row {row}: it has more cells than the header.")
-        if kind != "extension" and columns["question"] is None and not wide:
-            others = [cell for at, cell in enumerate(cells) if at not in columns.values()]
-            if any(fold(cell) in spelled for cell in others):
-                raise AutograderError(f"{table.path}: name the column of questions `question`.")
-            typed["question"] = names[0] if kind == "mark" and len(names) == 1 else ""
-        if typed["question"] not in assignment.questions:
-            typed["question"] = spelled.get(fold(typed["question"]), typed["question"])
-        filled = [
-            typed | {"question": n, "score": cells[at]} for n, at in wide.items() if cells[at]
-        ]
-        for each in filled or [typed | {"score": ""} if wide else typed]:
-            yield row, each
+class _Sheet:
+    """Says what each cell of a sheet of marks, overrides or extensions means."""
+
+    def __init__(self, assignment: Assignment, kind: Kind, table: Table) -> None:
+        self.assignment, self.kind, self.table = assignment, kind, table
+        self.columns = {key: table.column(*names) for key, names in _HEADINGS.items()}
+        self.spelled = {fold(name): name for name in assignment.questions}
+        self.questions = list(assignment.questions)
+        if kind == "mark":
+            self.questions = staff_decisions.written(assignment)
+        self.lacks_question = kind != "extension" and self.columns["question"] is None
+        self.by_question: dict[str, int] = {}  # where scores are headed by a question's name
+        if self.lacks_question:
+            found = {name: table.column(name) for name in self.questions}
+            self.by_question = {name: at for name, at in found.items() if at is not None}
+        self._check_columns()
+
+    def _check_columns(self) -> None:
+        path = self.table.path
+        if self.by_question and self.kind == "override" and self.columns["score"] is not None:
+            raise AutograderError(f"{path}: keep either `score` or the questions' columns.")
+        required = ["student"]
+        if not self.by_question:
+            required.append("until" if self.kind == "extension" else "score")
+        for needed in required:
+            if self.columns[needed] is None:
+                has = ", ".join(self.table.header)
+                raise AutograderError(f"{path} needs a column named `{needed}`; it has {has}.")
+
+    def entries(self) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each row's number and its cells by meaning, once for each question that it scores."""
+        for row, cells in self.table.rows():
+            if any(cells[len(self.table.header) :]):
+                path = self.table.path
+                raise AutograderError(f"{path}, row {row}: it has more cells than the header.")
+            typed = {key: "" if at is None else cells[at] for key, at in self.columns.items()}
+            if not self.by_question:
+                yield row, typed | {"question": self._question(typed["question"], cells)}
+                continue
+            scores = {name: cells[at] for name, at in self.by_question.items() if cells[at]}
+            for name, score in (scores or {"": ""}).items():
+                yield row, typed | {"question": name, "score": score}
+
+    def _question(self, typed: str, cells: list[str]) -> str:
+        if self.lacks_question:
+            others = [cell for at, cell in enumerate(cells) if at not in self.columns.values()]
+            if any(fold(cell) in self.spelled for cell in others):
+                path = self.table.path
+                raise AutograderError(f"{path}: name the column of questions `question`.")
+            return self.questions[0] if self.kind == "mark" and len(self.questions) == 1 else ""
+        if typed in self.assignment.questions:
+            return typed
+        return self.spelled.get(fold(typed), typed)
 
 
 def entry(kind: Kind, typed: dict[str, str], identify: Callable[[str], str]) -> Mark:

@@ -11,7 +11,7 @@ from autograder.files.tables import fold, safe_cell
 from autograder.gradebook import enrolments, grades
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Enrolment, Identity, State
-from autograder.reports.feedback_plan import number, visible
+from autograder.reports.text import number, visible
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,11 @@ class Row:
     name: str
     ids: dict[str, str] = field(default_factory=dict)  # theirs in the gradebook, by assignment
     scores: dict[str, Score] = field(default_factory=dict)  # by assignment; `table` fills it in
+
+    @property
+    def total(self) -> float:
+        """The sum of their final scores."""
+        return sum(s.points or 0.0 for s in self.scores.values() if s.state == "final")
 
 
 def people(
@@ -138,5 +143,5 @@ def as_csv(assignments: Sequence[Assignment], rows: Iterable[Row]) -> bytes:
         waiting = [name for name in row.scores if name not in final]
         who = [safe_cell(visible(row.student)), safe_cell(visible(row.name))]
         scores = [number(final.get(name), 6) for name in names]
-        writer.writerow([*who, *scores, number(sum(final.values()), 6), " ".join(waiting)])
+        writer.writerow([*who, *scores, number(row.total, 6), " ".join(waiting)])
     return text.getvalue().encode("utf-8-sig")  # Excel needs the byte-order mark

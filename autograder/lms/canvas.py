@@ -4,25 +4,30 @@ import hashlib
 import re
 import shutil
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
 from autograder.files.archive import MAX_BYTES, Node
+from autograder.files.atomic import write_atomically
 from autograder.files.folder import MAX_DATA_BYTES, may_hold_code
-from autograder.gradebook import grades
+from autograder.files.submission import Origin
+from autograder.gradebook import sent
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Grade
+from autograder.gradebook.release import Seen, why_withheld
+from autograder.gradebook.sent import Sent
 from autograder.lms.canvas_api import PAUSES, Canvas, Refused, Uncertain
-from autograder.lms.download_formats import PULLED, Pulled, restore_names
-from autograder.lms.match_students import ExportReport, Final, finals, scaled, scaling
+from autograder.lms.download_formats import PULLED, Pulled
+from autograder.lms.match_students import ExportReport, pair_up, recipient, scaled, scaling
 from autograder.lms.roster import Person
 from autograder.reports.feedback import feedback_page
-from autograder.reports.feedback_plan import number
+from autograder.reports.text import number
 from autograder.result import for_student
 
 _MARKER = "Autograder feedback"
@@ -58,6 +63,9 @@ class _Attempt(Struct, kw_only=True):
     attempt: int | None = None
     submitted_at: datetime | None = None
     attachments: list[_Attachment] = []
+    submission_type: str | None = None
+    body: str | None = None  # a text entry, as HTML
+    url: str | None = None
 
 
 class _Submission(_Attempt):
@@ -70,6 +78,7 @@ class _Submission(_Attempt):
     grade_matches_current_submission: bool | None = True
     excused: bool | None = None
     late: bool | None = None
+    cached_due_date: datetime | None = None  # the student's own
 
     @property
     def entered(self) -> float | None:
@@ -82,15 +91,26 @@ class _Submission(_Attempt):
         texts = [str(c.comment) for c in sorted(staff, key=lambda c: c.id, reverse=True)]
         return next((text for text in texts if text.startswith(_MARKER)), "")
 
-    @property
-    def graded_by_hand(self) -> bool:
-        """Our comment states the grade that went with it. Our zero for missing work has none."""
-        if self.entered is None:
+    def graded_by_hand(self, ours: list[Sent]) -> bool:
+        """Whether Canvas has a grade other than these, and than the one that our comment states."""
+        if self.entered is None or sent.is_ours(self.entered, ours):
             return False
-        if self.our_comment:
+        if self.our_comment:  # a colleague may have posted from another gradebook
             return not self.our_comment.startswith(_heading(self.entered))
+        # Canvas's policy for missing work leaves a zero that nobody typed.
         for_this_work = self.submitted_at and self.grade_matches_current_submission is not False
         return bool(self.entered or for_this_work)
+
+    def has_news(self, grade: Grade) -> bool:
+        """Whether Canvas has work, or a later deadline, that the grade does not reflect."""
+        if grade.absent and self.submitted_at:
+            return True
+        if grade.origin.attempt is not None and (self.attempt or 0) > grade.origin.attempt:
+            return True
+        due = self.cached_due_date
+        if due and grade.absent:
+            return due > datetime.now(UTC)
+        return bool(due and grade.deadline and grade.penalty and due > grade.deadline)
 
     def person(self) -> Person:
         ids = {"canvas": self.user_id, "sis": self.user.sis_user_id, "username": self.user.login_id}
@@ -102,35 +122,38 @@ def _heading(score: float) -> str:
 
 
 def pull(address: str, out: Path, dry_run: bool) -> ExportReport:
+    """Fetch the attempts that `out` lacks, and list all of them there with their times."""
     canvas, outcome = Canvas(address), ExportReport()
     about = canvas.get("", _Assignment)
     submissions = list(canvas.submissions(_Submission, "submission_history", "user"))
+    deducts = any(each.late for each in submissions) and canvas.deducts_for_lateness()
     if not dry_run:
         out.mkdir(parents=True, exist_ok=True)
         (out / PULLED).write_bytes(b"")  # so that `grade` refuses a pull that was cut short
     entries: list[Pulled] = []
     for submission in submissions:
         person, student = submission.person(), str(submission.user_id)
+        origin = Origin(
+            address=canvas.address,
+            attempt=submission.attempt or 0,
+            lms_deducts=deducts and bool(submission.late),
+        )
+        ids = tuple(text for role, text in person.ids.items() if role != "canvas")
+        listed = Pulled(student, person.name, origin, ids, submission.cached_due_date)
         history = [*submission.submission_history, submission]
-        attempts = {a.attempt or 0: a for a in history if a.submitted_at}
-        origin = {
-            "address": canvas.address,
-            "attempt": str(submission.attempt or 0),
-            f"ids {student}": "\t".join(list(person.ids.values())[1:]),
-        }
+        attempts = {each.attempt or 0: each for each in history if each.submitted_at}
         own = []
         try:
             for count, attempt in sorted(attempts.items()):
                 folder = out / f"{student}-{about.id}-{count}"
                 if not (dry_run or folder.exists()):
-                    _fetch(canvas, attempt.attachments, folder)
-                when = str(attempt.submitted_at)
-                own.append(Pulled(student, person.name, origin, folder.name, when))
-            entries += own or [Pulled(student, person.name, origin)]
+                    _fetch(canvas, attempt, folder)
+                own.append(replace(listed, folder=folder.name, time=str(attempt.submitted_at)))
+            entries += own or [listed]
         except (Refused, Uncertain) as error:
             outcome.fail(person, f"left out, as {error}; pull again")
     if not dry_run:
-        (out / PULLED).write_bytes(msgspec.json.format(msgspec.json.encode(entries)))
+        write_atomically(out / PULLED, msgspec.json.format(msgspec.json.encode(entries)))
     work = [entry.student for entry in entries if entry.folder]
     outcome.said.append(
         f"{'Would pull' if dry_run else 'Pulled'} {about.name!r} into {out}: {len(work)} attempts "
@@ -139,18 +162,20 @@ def pull(address: str, out: Path, dry_run: bool) -> ExportReport:
     return outcome
 
 
-def _fetch(canvas: Canvas, attachments: list[_Attachment], folder: Path) -> None:
+def _fetch(canvas: Canvas, attempt: _Attempt, folder: Path) -> None:
     """An attempt's folder appears whole or not at all."""
     partial = folder.with_name(f".{folder.name}")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
-    unsafe = r'^\.+|[\0-\x1f/\\:*?"<>|]+'
-    files = [Node(re.sub(unsafe, "_", a.display_name[-60:])) for a in attachments]
-    restore_names(files)
-    for file, attachment in zip(files, attachments, strict=True):
-        path = partial / file.name
-        path = partial / f"{attachment.id}_{file.name}" if path.exists() else path
-        if attachment.size <= (MAX_BYTES if may_hold_code(file) else MAX_DATA_BYTES):
+    if attempt.submission_type in ("online_text_entry", "online_url"):
+        (partial / "text.html").write_text(attempt.body or attempt.url or "", encoding="utf-8")
+    for attachment in attempt.attachments:
+        short = attachment.display_name.encode()[-200:].decode(errors="ignore")
+        name = re.sub(r'^\.+|[\0-\x1f/\\:*?"<>|]+', "_", short)
+        path = partial / name
+        if path.exists():
+            path = partial / f"{attachment.id}_{name}"
+        if attachment.size <= (MAX_BYTES if may_hold_code(Node(name)) else MAX_DATA_BYTES):
             canvas.download(attachment.url, path, attachment.size)
     partial.rename(folder)
 
@@ -158,31 +183,42 @@ def _fetch(canvas: Canvas, attachments: list[_Attachment], folder: Path) -> None
 def post(
     assignment: Assignment, address: str, dry_run: bool, overwrite: bool = False
 ) -> ExportReport:
-    canvas, outcome = Canvas(address), ExportReport()
+    """Send each grade that may leave, with its feedback page, unless Canvas has both already."""
+    canvas, outcome, version = Canvas(address), ExportReport(), assignment.version()
     about = canvas.get("", _Assignment)
     if about.grading_type not in ("points", "percent", "letter_grade"):
         raise AutograderError(f"{about.name!r} takes no points; change its Display Grade as.")
     state = {s.person(): s for s in canvas.submissions(_Submission, "submission_comments", "user")}
     changed = same = 0
     with Gradebook(assignment.course) as book:
-        chosen = finals(book, assignment, list(state), "canvas", outcome)
-        pulled = {final.origin.get("address") for final in chosen.values()} - {None}
+        pairing = pair_up(book, assignment, list(state), "canvas", outcome)
+        pulled = {record.origin.address for record in pairing.records.values()} - {""}
         if pulled and canvas.address not in pulled:
             raise AutograderError(
                 f"{assignment.name} was pulled from {pulled.pop()}, not from there."
             )
-        for person, final in chosen.items():
-            score = scaled(final, assignment, about.points_possible)
-            if reason := _reason_to_wait(final, score, state[person], overwrite):
-                outcome.hold(person, reason)
+        history = sent.read(book, assignment, "canvas")
+        for person, grade in pairing.grades(book, assignment):
+            now, user = state[person], recipient(person, "canvas")
+            going = Sent(scaled(grade, assignment, about.points_possible))
+            seen = Seen(
+                locked=bool(now.excused),
+                news=now.has_news(grade),
+                unmatched_work=pairing.unmatched_work,
+                typed=now.graded_by_hand([going, *history[user]]) and not overwrite,
+            )
+            if withheld := why_withheld(grade, version, seen):
+                outcome.hold(person, withheld.value)
                 continue
-            grade = grades.read_one(book, assignment, final.student)
+            if not dry_run and going not in history[user]:
+                sent.record(book, assignment, "canvas", {user: going})
             try:
-                did = _post_one(canvas, assignment, grade, score, state[person], dry_run)
+                did = _post_one(canvas, assignment, grade, going.score, now, dry_run)
             except (Refused, Uncertain) as error:
                 outcome.fail(person, f"{error}; post again")
                 continue
-            changed, same = changed + bool(did), same + (not did)
+            changed += bool(did)
+            same += not did
             if did and dry_run:
                 outcome.said.append(f"{person}: {did}")
     outcome.said += [
@@ -191,18 +227,6 @@ def post(
         scaling(assignment, about.points_possible),
     ]
     return outcome
-
-
-def _reason_to_wait(final: Final, score: float, now: _Submission, overwrite: bool) -> str:
-    if now.excused:
-        return "excused in Canvas"
-    if final.absent and now.submitted_at:
-        return "missing here, but Canvas has work of theirs"
-    if (now.attempt or 0) > int(final.origin.get("attempt", now.attempt or 0)):
-        return "handed in again since the pull; pull and grade again"
-    if now.graded_by_hand and now.entered != score and not overwrite:
-        return "another grade was entered in Canvas; --overwrite replaces it"
-    return ""
 
 
 def _post_one(
@@ -224,12 +248,14 @@ def _post_one(
         if now.late and assignment.config.late_penalty:  # or Canvas's policy would charge it again
             form["submission[late_policy_status]"] = "none"
         worth_saying = grade.attempts or score or now.our_comment
-        if needs_comment := bool(worth_saying) and now.our_comment != comment:
+        needs_comment = bool(worth_saying) and now.our_comment != comment
+        if needs_comment:
             form["comment[text_comment]"] = comment
         if not form:
             break
         did = f"{number(now.entered) or 'no grade'} -> {number(score)}"
-        did += ", feedback" * needs_comment
+        if needs_comment:
+            did += ", feedback"
         if dry_run:
             break
         if needs_comment:

@@ -35,6 +35,8 @@ class Refused(AutograderError):
 
 
 class Canvas:
+    """A client for the assignment whose page is at `address`."""
+
     def __init__(self, address: str) -> None:
         parts = re.match(r"(https?://[\w.:-]+)/courses/([\d~]+)/assignments/([\d~]+)", address)
         if not parts:
@@ -45,7 +47,8 @@ class Canvas:
         self.address, self.site = parts[0], parts[1].lower()
         if not re.fullmatch(r"https://.*|http://(localhost|127\.0\.0\.1)(:\d+)?", self.site):
             raise AutograderError("Use https://, so that the token is not sent in the clear.")
-        self.root = f"{self.site}/api/v1/courses/{parts[2]}/assignments/{parts[3]}"
+        self._course = f"{self.site}/api/v1/courses/{parts[2]}"
+        self.root = f"{self._course}/assignments/{parts[3]}"
         self._token = os.environ.get(TOKEN, "").strip()
         if not re.fullmatch(r"[!-~]+", self._token):
             raise AutograderError(
@@ -57,6 +60,16 @@ class Canvas:
 
     def get(self, path: str, kind: type[T], include: tuple[str, ...] = ()) -> T:
         return _parse(self._send("GET", self.root + path, params={"include[]": include}), kind)
+
+    def deducts_for_lateness(self) -> bool:
+        """Whether the course has a late policy of its own. One that never had any answers 404."""
+        try:
+            answer = _parse(
+                self._send("GET", f"{self._course}/late_policy"), dict[str, _LatePolicy]
+            )
+        except Refused:
+            return False
+        return any(policy.late_submission_deduction_enabled for policy in answer.values())
 
     def submissions(self, kind: type[T], *include: str) -> Iterator[T]:
         url: str | None = f"{self.root}/submissions"
@@ -122,31 +135,49 @@ class Canvas:
         while True:
             try:
                 response = self._session.request(method, url, auth=sign, timeout=TIMEOUT, **options)
-                status = response.status_code
-                if status < 400:
-                    return response
-                problem, text = f"Canvas answered {status}", response.text
             except requests.RequestException as error:  # its text would show signed addresses
-                status, text = 599, ""
                 problem = f"{urlsplit(url).hostname} did not answer ({type(error).__name__})"
-            if status == 429 or (status == 403 and "Rate Limit Exceeded" in text):
-                if not (pause := next(after_throttling, 0)):
-                    raise AutograderError("Canvas keeps limiting the rate. Try again later.")
-                asked = response.headers.get("Retry-After", "")
-                pause = max(pause, min(int(asked), 60)) if asked.isdecimal() else pause
-            elif status == 401 and signed and "WWW-Authenticate" in response.headers:
-                raise AutograderError(f"Canvas does not accept the token in {TOKEN}.")
-            elif status < 500:
-                why = re.findall(r'"message": ?"([^"]*)"', text.replace(self._token, "…"))
-                raise Refused(": ".join([problem, *why[:1]])[:300])
-            elif not (pause := next(after_failure, 0)):
+            else:
+                if response.status_code < 400:
+                    return response
+                if _is_throttled(response):
+                    time.sleep(_pause_for(response, next(after_throttling, None)))
+                    continue
+                if response.status_code < 500:
+                    raise self._refusal(response, signed)
+                problem = f"Canvas answered {response.status_code}"
+            pause = next(after_failure, None)
+            if pause is None:
                 raise Uncertain(problem)
             time.sleep(pause)
+
+    def _refusal(self, response: requests.Response, signed: bool) -> AutograderError:
+        if response.status_code == 401 and signed and "WWW-Authenticate" in response.headers:
+            return AutograderError(f"Canvas does not accept the token in {TOKEN}.")
+        why = re.findall(r'"message": ?"([^"]*)"', response.text.replace(self._token, "…"))
+        return Refused(": ".join([f"Canvas answered {response.status_code}", *why[:1]])[:300])
+
+
+def _is_throttled(response: requests.Response) -> bool:
+    status = response.status_code
+    return status == 429 or (status == 403 and "Rate Limit Exceeded" in response.text)
+
+
+def _pause_for(throttled: requests.Response, pause: float | None) -> float:
+    """Our own next pause, or up to a minute if Canvas asks for more."""
+    if pause is None:
+        raise AutograderError("Canvas keeps limiting the rate. Try again later.")
+    asked = throttled.headers.get("Retry-After", "")
+    return max(pause, min(int(asked), 60)) if asked.isdecimal() else pause
 
 
 class _Ticket(msgspec.Struct):
     upload_url: str
     upload_params: dict[str, Any] = {}
+
+
+class _LatePolicy(msgspec.Struct):
+    late_submission_deduction_enabled: bool = False
 
 
 class _File(msgspec.Struct):

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 import msgspec
 import yaml
@@ -13,10 +13,15 @@ import yaml
 from autograder.errors import AutograderError, unknown
 from autograder.files.archive import Node
 from autograder.files.folder import children, contents
+from autograder.files.submission import Origin
 from autograder.files.tables import fold
 from autograder.files.text import decode
+from autograder.gradebook.model import Identity, LmsStatus
+from autograder.lms import canvas_names
+from autograder.lms.roster import Person
 
 PULLED = "canvas-submissions.json"
+MOODLE_CLUE = "_assignsubmission_"
 
 
 @dataclass
@@ -26,17 +31,21 @@ class Draft:
     student: str
     name: str = ""
     time: str = ""  # as the LMS spells it
-    origin: dict[str, str] = field(default_factory=dict)
+    origin: Origin = Origin()
     nodes: list[Node] = field(default_factory=list)
-    members: dict[str, str] = field(default_factory=dict)  # with their names
+    ids: tuple[str, ...] = ()  # others that the student is known by
+    members: dict[str, Identity] = field(default_factory=dict)
+    status: LmsStatus | None = None
     missing: bool = False  # enrolled, and handed in nothing
 
 
-def known_as(student: str, origin: dict[str, str]) -> tuple[str, list[str]]:
-    ids = origin.get(f"ids {student}", "").split("\t")
-    if origin.get("lms") == "folder" and len(numbers := re.findall(r"\d{4,}", student)) == 1:
-        ids += numbers  # 20270001_lab2.py
-    return origin.get(f"name {student}", ""), [text for text in ids if text]
+@dataclass
+class Layout:
+    """A download, taken apart."""
+
+    kind: str
+    drafts: list[Draft]
+    strays: list[Node] = field(default_factory=list)  # entries that are not named as the rest are
 
 
 class Pulled(msgspec.Struct):
@@ -44,32 +53,47 @@ class Pulled(msgspec.Struct):
 
     student: str
     name: str
-    origin: dict[str, str]
+    origin: Origin
+    ids: tuple[str, ...] = ()
+    deadline: datetime | None = None  # the student's own
     folder: str = ""
     time: str = ""
 
 
 Found = list[tuple[re.Match[str], Node]]
-Layout = tuple[str, list[Draft], list[Node]]  # the kind, its drafts, and what is left over
 
 
-def recognise(root: Node, entries: list[Node], assignment: str) -> Layout | None:
+def recognise(
+    root: Node, entries: list[Node], assignment: str, canvas_users: Mapping[str, Person]
+) -> Layout | None:
+    """The layout of these entries of `root`, unless they are a plain folder's."""
     named = {node.name: node for node in entries}
     if node := named.pop(PULLED, None):
         drafts = list(_pulled(node, named))  # an earlier pull may have left folders behind
-        return "canvas", drafts, [n for n in named.values() if not re.match(r"(\d+-){2}", n.name)]
+        strays = [node for name, node in named.items() if not re.match(r"(\d+-){2}", name)]
+        return Layout("canvas", drafts, strays)
     if node := named.pop("submission_metadata.yml", None):
-        return "gradescope", list(_gradescope(node, named)), list(named.values())
-    if (submitted := root if root.name == "submitted" else named.get("submitted")) and (
-        drafts := _nbgrader(submitted, assignment, certain=submitted is not root)
-    ):
-        return "nbgrader", drafts, []
+        drafts = list(_gradescope(node, named))
+        return Layout("gradescope", drafts, list(named.values()))
+    submitted = root if root.name == "submitted" else named.get("submitted")
+    if submitted and (drafts := _nbgrader(submitted, assignment, certain=submitted is not root)):
+        return Layout("nbgrader", drafts)
     for kind, (clue, pattern, reader) in _NAMED.items():
-        found = [(m, n) for n in entries if clue in n.name and (m := re.fullmatch(pattern, n.name))]
-        if found and len(found) * 4 >= len(entries) and (drafts := list(reader(found))):
-            taken = {match.string for match, _ in found} | {"index.html"}
-            return kind, drafts, [node for node in entries if node.name not in taken]
-    return None
+        matches = [(re.fullmatch(pattern, n.name), n) for n in entries if clue in n.name]
+        found = [(match, node) for match, node in matches if match]
+        if _enough(len(found), entries):
+            return Layout(kind, reader(found), _strays(entries, (node for _, node in found)))
+    return _canvas(entries, canvas_users)
+
+
+def _enough(count: int, entries: list[Node]) -> bool:
+    """Whether that many names in one LMS's pattern make this its download."""
+    return count > 0 and count * 4 >= len(entries)
+
+
+def _strays(entries: list[Node], taken: Iterable[Node]) -> list[Node]:
+    names = {node.name for node in taken} | {"index.html"}
+    return [node for node in entries if node.name not in names]
 
 
 def _gather(files: Iterable[tuple[Draft, Node]]) -> list[Draft]:
@@ -79,42 +103,37 @@ def _gather(files: Iterable[tuple[Draft, Node]]) -> list[Draft]:
     return list(drafts.values())
 
 
-def _canvas(found: Found) -> list[Draft]:
-    def parse(match: re.Match[str], node: Node) -> tuple[Draft, Node]:
-        prefix = node.name[: match.start("file")]
-        origin = {"prefix": prefix} if match["attachment"] else {}
-        origin["late"] = "yes" if re.search("LATE_|_late_", prefix) else "no"
-        student = match["id"] or match["anonymous"]
-        return Draft(student, match["name"] or "", "", origin), replace(node, name=match["file"])
-
-    if len({(m["id"], m["name"]) for m, _ in found}) > len({m["id"] for m, _ in found}):
-        return []  # one id under two names: these are some other numbers
-    drafts = _gather(parse(*pair) for pair in found)
+def _canvas(entries: list[Node], users: Mapping[str, Person]) -> Layout | None:
+    options = {node.name: canvas_names.readings(node.name) for node in entries}
+    nodes = [node for node in entries if options[node.name]]
+    if not _enough(len(nodes), entries):
+        return None
+    chosen = canvas_names.choose([options[node.name] for node in nodes], users)
+    if len({(r.user, r.name) for r in chosen}) > len({r.user for r in chosen}):
+        return None  # one id under two names: these are some other numbers
+    files = []
+    for reading, node in zip(chosen, nodes, strict=True):
+        prefix = node.name.removesuffix(reading.file) if reading.attachment else ""
+        origin = Origin(prefix=prefix, late=reading.late, upload=reading.attachment)
+        files.append((Draft(reading.user, reading.name, origin=origin), _as(node, reading.file)))
+    drafts = _gather(files)
     for draft in drafts:
-        restore_names(draft.nodes)
-    return drafts
+        draft.nodes = canvas_names.restore_names(draft.nodes)
+    return Layout("canvas", drafts, _strays(entries, nodes))
 
 
-def restore_names(nodes: list[Node]) -> None:
-    """Canvas renames a resubmitted helper.py to helper-1.py, which nothing could import."""
-    names = [re.sub(r"-\d+\.py$", ".py", node.name) for node in nodes]
-    uses = Counter(names)
-    for node, name in zip(nodes, names, strict=True):
-        node.name = name if uses[name] == 1 else node.name
+def _as(node: Node, name: str | None) -> Node:
+    """The node under the student's own name for it. A folder with no name gives its contents."""
+    return replace(node, name=name or "")
 
 
 def _moodle(found: Found) -> list[Draft]:
-    return _gather(
-        (
-            Draft(
-                match["id"] or match["name"],  # the default group has no id
-                match["name"],
-                origin={"prefix": f"{match['stem']}_assignsubmission_file_/"},
-            ),
-            replace(node, name=match["file"] or ""),
-        )
-        for match, node in found
-    )
+    files = []
+    for match, node in found:
+        student = match["id"] or match["name"]  # the default group has no id
+        origin = Origin(prefix=f"{match['stem']}_assignsubmission_file_/")
+        files.append((Draft(student, match["name"], origin=origin), _as(node, match["file"])))
+    return _gather(files)
 
 
 def _blackboard(found: Found) -> list[Draft]:
@@ -136,7 +155,7 @@ def _blackboard(found: Found) -> list[Draft]:
     def parse(match: re.Match[str], node: Node) -> tuple[Draft, Node]:
         head, name = match["head"], originals.get(node.name, match["file"] or "")
         student, full_name = people.get(head, (head.removeprefix(f"{title}_"), ""))
-        return Draft(student, full_name, match["time"]), replace(node, name=name)
+        return Draft(student, full_name, match["time"]), _as(node, name)
 
     drafts = _gather(parse(*pair) for pair in found)
     for draft in drafts:  # a receipt shows the current grade, so it differs between downloads
@@ -145,17 +164,19 @@ def _blackboard(found: Found) -> list[Draft]:
 
 
 def _brightspace(found: Found) -> list[Draft]:
-    def parse(match: re.Match[str], node: Node) -> tuple[Draft, Node]:
-        origin = {"prefix": match["stem"] + (" - " if match["file"] else "/")}
+    files = []
+    for match, node in found:
+        origin = Origin(prefix=match["stem"] + (" - " if match["file"] else "/"))
         draft = Draft(match["id"], match["name"], match["time"], origin)
-        return draft, replace(node, name=match["file"] or ("" if node.entries else node.name))
-
-    return _gather(parse(*pair) for pair in found)
+        if match["file"] or node.entries:
+            node = _as(node, match["file"])
+        files.append((draft, node))
+    return _gather(files)
 
 
 _NAMED = {
     "moodle": (
-        "_assignsubmission_",
+        MOODLE_CLUE,
         r"(?P<stem>(?P<name>.*?)(?:_(?P<id>\d+))?)_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?",
         _moodle,
     ),
@@ -170,26 +191,22 @@ _NAMED = {
         r"(?P<time>(?:(?! - ).){0,20}\b20\d\d\b(?:(?! - ).)+?))(?: - (?P<file>.+)|\.zip)?",
         _brightspace,
     ),
-    "canvas": (
-        "_",
-        r"(?:(?:LATE_)?(?P<anonymous>anon_[A-Za-z0-9]{5})|(?P<name>[^_ .]*(?:_(?!\d+_)[^_ .]*)*?)"
-        r"(?:_LATE|_late)?_(?!20\d\d_[01]\d_[0-3]\d\D)(?P<id>[1-9]\d*))"  # not otter's dated zips
-        r"_(?:(?P<attachment>[1-9]\d*)_|(?=(?:text|link)\.html$))(?P<file>.+)",
-        _canvas,
-    ),
 }
 
 
 def _pulled(manifest: Node, folders: dict[str, Node]) -> Iterator[Draft]:
     try:
-        entries = msgspec.json.decode(contents(manifest), type=list[Pulled])
+        entries = msgspec.json.decode(contents(manifest), type=list[Pulled], strict=False)
     except msgspec.DecodeError as error:
         raise AutograderError(f"{PULLED} is damaged ({error}). Pull again.") from None
     for entry in entries:
         if entry.folder and entry.folder not in folders:
             raise AutograderError(f"The folder {entry.folder} is gone. Pull again.")
-        nodes = [folders.pop(entry.folder)] if entry.folder else []
-        yield Draft(entry.student, entry.name, entry.time, entry.origin, nodes, missing=not nodes)
+        draft = Draft(entry.student, entry.name, entry.time, entry.origin, ids=entry.ids)
+        draft.status, draft.missing = LmsStatus(deadline=entry.deadline), not entry.folder
+        if entry.folder:
+            draft.nodes = canvas_names.restore_names(children(folders.pop(entry.folder)))
+        yield draft
 
 
 class _Submitter(msgspec.Struct, rename=lambda name: f":{name}"):
@@ -211,16 +228,20 @@ def _gradescope(metadata: Node, folders: dict[str, Node]) -> Iterator[Draft]:
     except (AutograderError, yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
         raise AutograderError(f"{metadata.name} could not be read: {error}") from None
     for folder, entry in exported.items():
-        people = {
-            (p.sid if p.sid not in ("", "null", "~") else p.email or p.name): p
-            for p in entry.submitters
-        }
+        people = {_submitter_id(p): Identity(p.name, (p.email,)) for p in entry.submitters}
         if people:
-            student, first = next(iter(people.items()))
-            members = {other: p.name for other, p in people.items() if other != student}
-            nodes = [folders.pop(folder)] if folder in folders else []
-            origin = {f"ids {member}": p.email for member, p in people.items()}
-            yield Draft(student, first.name, entry.created_at, origin, nodes, members)
+            student = next(iter(people))
+            first = people.pop(student)
+            draft = Draft(student, first.name, entry.created_at, ids=first.ids, members=people)
+            if folder in folders:
+                draft.nodes.append(folders.pop(folder))
+            yield draft
+
+
+def _submitter_id(submitter: _Submitter) -> str:
+    if submitter.sid in ("", "null", "~"):
+        return submitter.email or submitter.name
+    return submitter.sid
 
 
 def _nbgrader(submitted: Node, assignment: str, certain: bool) -> list[Draft]:
@@ -229,12 +250,7 @@ def _nbgrader(submitted: Node, assignment: str, certain: bool) -> list[Draft]:
         folders = {fold(node.name): node for node in children(student) if node.entries}
         seen |= {node.name for node in folders.values()}
         if folder := folders.get(fold(assignment)):
-            drafts.append(draft := Draft(student.name, nodes=children(folder)))
-            for stamp in [node for node in draft.nodes if node.name == "timestamp.txt"]:
-                draft.nodes.remove(stamp)
-                with suppress(AutograderError):  # nbgrader takes a time without a zone as UTC
-                    draft.time = decode(contents(stamp))[0].strip()[:100]
-                    draft.time += " UTC" * (draft.time.count(" ") == 1)
+            drafts.append(_nbgrader_draft(student.name, children(folder)))
         elif student.entries:
             drafts.append(Draft(student.name, missing=True))
     if any(not draft.missing for draft in drafts):
@@ -242,3 +258,16 @@ def _nbgrader(submitted: Node, assignment: str, certain: bool) -> list[Draft]:
     if certain and seen:
         raise AutograderError(f"In submitted/: {unknown('assignment', assignment, sorted(seen))}")
     return []
+
+
+def _nbgrader_draft(student: str, nodes: list[Node]) -> Draft:
+    draft = Draft(student)
+    for node in nodes:
+        if node.name != "timestamp.txt":
+            draft.nodes.append(node)
+            continue
+        with suppress(AutograderError):
+            draft.time = decode(contents(node))[0].strip()[:100]
+        if draft.time.count(" ") == 1:
+            draft.time += " UTC"  # as nbgrader takes a time without a zone
+    return draft

@@ -1,13 +1,18 @@
 """Find each student's work in a folder or an LMS download. No submission is read here."""
 
+import hashlib
+import math
 import os
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC
 from functools import partial
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from autograder.course.layout import Assignment
 from autograder.course.policy import zone
@@ -22,72 +27,125 @@ from autograder.files.folder import (
     on_disk,
 )
 from autograder.files.submission import Submission
-from autograder.lms.download_formats import Draft, Layout, known_as, recognise
-from autograder.lms.roster import OWN_IDS, Person, Roster, label, match, read_roster
-from autograder.lms.times import submission_time
+from autograder.gradebook.model import Enrolment, Identity, label
+from autograder.lms.apply_roster import apply_roster
+from autograder.lms.download_formats import MOODLE_CLUE, Draft, Layout, recognise
+from autograder.lms.roster import Person, read_roster
+from autograder.lms.times import TimeReader
+from autograder.lms.typed_text import add_pasted_code
+
+_SHEETS = (".csv", ".tsv", ".xls", ".xlsx")
 
 
 @dataclass
 class Download:
+    """The hand-ins in a folder or a download, and what it and the roster say about the class."""
+
     kind: str  # folder, canvas, moodle, blackboard, brightspace, gradescope, git or nbgrader
     submissions: list[Submission] = field(default_factory=list)  # a student's: oldest first
-    missing: list[tuple[str, str]] = field(default_factory=list)  # (student, name)
+    enrolments: dict[str, Enrolment] = field(default_factory=dict)  # of everyone, work or none
+    missing: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)  # nobody's; graded all the same if code
     warnings: list[str] = field(default_factory=list)
-    names: dict[str, str] = field(default_factory=dict)  # of the `members` of group submissions
 
 
 def find_submissions(path: Path, assignment: Assignment, roster: Path | None = None) -> Download:
+    """Read a download. A roster adds names, groups, Moodle's dates, and who is missing."""
+    config, times = assignment.course.config, TimeReader()
     try:
-        kind, drafts, strays = _layout(on_disk(path), assignment.name, roster)
+        given = on_disk(path)
+        levels = _levels(given, roster)
+        from_moodle = any(MOODLE_CLUE in node.name for level in levels for node in level.entries)
+        listed = roster and read_roster(roster, config.encodings, "moodle" if from_moodle else "")
+        users = {p.ids["canvas"]: p for p in listed.people if "canvas" in p.ids} if listed else {}
+        layout = _layout(given, levels, assignment.name, users)
     except OSError as error:
         raise AutograderError(f"{error.filename or path}: {error.strerror}.") from None
-    download = Download(kind, unmatched=[node.name for node in strays])
-    for draft in drafts:
-        names = {draft.student: draft.name, **draft.members}
-        draft.origin |= {"lms": kind} | {f"name {s}": name for s, name in names.items() if name}
-    if roster:
-        _enrol(download, drafts, read_roster(roster, assignment.course.config.encodings, kind))
-    drafts += _plain([node for node in strays if may_hold_code(node)])
-    download.missing += [(a.student, a.name) for a in drafts if a.missing]
-    _submit(download, [draft for draft in drafts if not draft.missing], assignment)
+    download = Download(layout.kind, unmatched=[node.name for node in layout.strays])
+    for draft in layout.drafts:
+        draft.origin = replace(draft.origin, lms=layout.kind, label=draft.name)
+    known = _enrolments(layout.drafts, layout.kind)
+    doubt = any(not name.lower().endswith(_SHEETS) for name in download.unmatched)
+    if listed:
+        applied = apply_roster(layout, known, listed, assignment, times)
+        known, doubt = applied.enrolments, doubt or applied.work_in_doubt
+        download.unmatched += applied.unmatched
+        download.warnings += applied.warnings
+    strays = _plain([node for node in layout.strays if may_hold_code(node)])
+    known = _enrolments(strays, "") | known
+    download.enrolments = {s: replace(each, unmatched_work=doubt) for s, each in known.items()}
+    drafts = [draft for draft in layout.drafts + strays if not draft.missing]
+    present = {student for draft in drafts for student in (draft.student, *draft.members)}
+    download.missing = [student for student in known if student not in present]
+    download.submissions = _submissions(drafts, config.timezone, times, _place(given))
+    download.warnings += _about_times(drafts, layout.kind, assignment, times)
     return download
 
 
-def _layout(given: Node, assignment: str, roster: Path | None) -> Layout:
+@dataclass
+class _Level:
+    """A folder or an archive that may be the download, or may only wrap it."""
+
+    folder: Node
+    entries: list[Node]
+
+
+def _levels(given: Node, roster: Path | None) -> list[_Level]:
+    """What was given, and then what is inside it for as long as that is a lone entry."""
     try:
         root = _opened(given)
     except AutograderError as error:
         raise AutograderError(f"{error} Download it again.") from None
     if not root.entries:
-        return "folder", _plain([given]), []
+        return []
     own_file = os.path.realpath(roster) if roster else None
-    levels = [(root, [node for node in children(root) if node.path != own_file])]
+    levels = [_Level(root, [node for node in _entries(root) if node.path != own_file])]
     with suppress(AutograderError):  # a lone entry may wrap a download, or be one student's work
-        while len(levels) < 4 and len(levels[-1][1]) == 1:
-            inner = _opened(levels[-1][1][0])
-            levels.append((inner, children(inner)))
-    for folder, entries in levels:
-        if layout := recognise(folder, entries, assignment):
+        while len(levels) < 4 and len(levels[-1].entries) == 1:
+            inner = _opened(levels[-1].entries[0])
+            levels.append(_Level(inner, _entries(inner)))
+    return levels
+
+
+def _entries(folder: Node) -> list[Node]:
+    """Its entries without the dot files, except the work of a Moodle group such as `.NET`."""
+    found = children(folder)
+    if folder.entries and (not found or any(MOODLE_CLUE in node.name for node in found)):
+        listed = {node.name for node in found}
+        for node in folder.entries():
+            if MOODLE_CLUE in node.name and node.name not in listed and node.name[:2] != "._":
+                found.append(node)
+    return found
+
+
+def _layout(
+    given: Node, levels: list[_Level], assignment: str, canvas_users: Mapping[str, Person]
+) -> Layout:
+    for level in levels:
+        if layout := recognise(level.folder, level.entries, assignment, canvas_users):
             return layout
-
-    def one_students(entries: list[Node]) -> bool:
-        """The assignment's own file, with at most a helper and tests beside it."""
-        names = [n.name.lower() for n in entries if may_hold_code(n) and n.name[:5] != "test_"]
-        others = [name for name in names if not name.startswith(f"{assignment.lower()}.")]
-        return len(others) < min(len(names), 2)
-
-    root, entries = levels[0]
-    if root is not given and one_students(entries):
-        return "folder", _plain([given]), []
-    if root is not given and levels[1:] and entries[0].entries and not one_students(levels[1][1]):
-        root, entries = levels[1] if levels[1][1] else levels[0]
-    drafts = _plain(entries)
-    first = next((node.entries for node in entries if node.entries), None)
+    if not levels:
+        return Layout("folder", _plain([given]))
+    top = levels[0]
+    if top.folder is not given:  # an archive
+        if _one_students(top.entries, assignment):
+            return Layout("folder", _plain([given]))
+        inner = levels[1].entries if len(levels) > 1 and top.entries[0].entries else []
+        if inner and not _one_students(inner, assignment):
+            top = levels[1]
+    drafts = _plain(top.entries)
+    first = next((node.entries for node in top.entries if node.entries), None)
     with suppress(AutograderError, OSError):
         if first and any(node.name == ".git" for node in first()):
-            return "git", _clones(drafts, root.name, assignment), []
-    return "folder", drafts, []
+            return Layout("git", _clones(drafts, top.folder.name, assignment))
+    return Layout("folder", drafts)
+
+
+def _one_students(entries: list[Node], assignment: str) -> bool:
+    """Whether this is the assignment's own file, with at most a helper and tests beside it."""
+    names = [n.name.lower() for n in entries if may_hold_code(n) and not n.name.startswith("test_")]
+    others = [name for name in names if not name.startswith(f"{assignment.lower()}.")]
+    return len(others) < min(len(names), 2)
 
 
 def _opened(node: Node) -> Node:
@@ -111,107 +169,96 @@ def _clones(drafts: list[Draft], folder: str, assignment: str) -> list[Draft]:
     for draft in drafts:
         login = draft.student.removeprefix(f"{shared}-")
         draft.student = draft.student.removeprefix(f"{slug}-")
-        draft.origin[f"ids {draft.student}"] = login
+        draft.ids = (login,)
     return drafts
 
 
-def _enrol(download: Download, drafts: list[Draft], roster: Roster) -> None:
-    """Add what the roster knows: names, further ids, groups, Moodle's times and who is missing."""
-    kind = download.kind
-    work = {s: known_as(s, a.origin) for a in drafts for s in (a.student, *a.members)}
-    matches = match(roster.people, kind, work)
-    placed = matches.people.keys() | {draft.student for draft in drafts if draft.missing}
-    download.unmatched += [label(s, work[s][0]) for s in work if s not in placed]
-    roles = ["username" if kind == "blackboard" else kind, *matches.roles]
-    owners = {people[0]: s for s, people in matches.people.items() if s not in matches.groups}
-    taken = work.keys() - matches.groups
-
-    def listed_as(person: Person) -> str:
-        return next((person.ids[role] for role in roles if role in person.ids), person.name)
-
-    def student_id(person: Person) -> str:
-        if person not in owners:
-            text = listed_as(person)
-            owners[person] = f"{text} (row {person.row})" if text in taken else text
-            taken.add(owners[person])
-        return owners[person]
-
-    modified = roster.table.column("Last modified (submission)") if kind == "moodle" else None
+def _enrolments(drafts: list[Draft], kind: str) -> dict[str, Enrolment]:
+    """What the download itself says about each student in it."""
+    known = {}
     for draft in drafts:
-        if people := matches.people.get(draft.student):
-            if draft.student in matches.groups:
-                draft.origin["group"] = draft.student
-            draft.student, *members = map(student_id, people)
-            draft.name = people[0].name or draft.name
-            draft.members |= {s: p.name for s, p in zip(members, people[1:], strict=True)}
-            for person in people:
-                ids = known_as(owners[person], draft.origin)[1]
-                ids += [text for role, text in person.ids.items() if role not in OWN_IDS]
-                draft.origin[f"ids {owners[person]}"] = "\t".join(dict.fromkeys(ids))
-            if modified is not None:
-                draft.time = people[0].cells[modified].strip("-")
-    absent = [p for p in roster.people if p not in owners and p.name != "Student, Test"]
-    download.missing = [(student_id(p), p.name) for p in absent if p not in matches.in_doubt]
-    former = {s: listed_as(p) for p, s in owners.items() if listed_as(p) not in taken}
-    for draft in drafts:
-        if draft.student in former:
-            draft.origin["was"] = former[draft.student]
-    if doubtful := [str(person) for person in absent if person in matches.in_doubt]:
-        download.warnings.append(
-            "Work with a shared name, or with none, may be theirs, so these are not counted as "
-            f"missing: {', '.join(doubtful[:20])}{' and others' * (len(doubtful) > 20)}."
-        )
+        ids = draft.ids
+        numbers = re.findall(r"\d{4,}", draft.student)
+        if kind == "folder" and len(numbers) == 1 and numbers != [draft.student]:
+            ids = (numbers[0],)  # 20270001_lab2.py
+        known[draft.student] = Enrolment(Identity(draft.name, ids, kind), draft.status)
+        for member, identity in draft.members.items():
+            known[member] = Enrolment(replace(identity, lms=kind))
+    return known
 
 
-def _submit(download: Download, drafts: list[Draft], assignment: Assignment) -> None:
-    timezone = assignment.course.config.timezone
-    by_student: dict[str, list[tuple[datetime | None, Draft]]] = defaultdict(list)
-    unread, zoneless = [], False
+def _place(given: Node) -> str:
+    """A name for the folder or file that does not give away its path."""
+    if is_archive(given):
+        return ""
+    return hashlib.sha256(os.fsencode(given.path)).hexdigest()[:12]
+
+
+def _submissions(
+    drafts: list[Draft], timezone: str | None, times: TimeReader, place: str
+) -> list[Submission]:
+    def moment(draft: Draft) -> float:
+        time = times.read(draft.time)
+        return time.replace(tzinfo=time.tzinfo or UTC).timestamp() if time else math.inf
+
+    by_student = defaultdict(list)
     for draft in drafts:
-        time = submission_time(draft.time) if draft.time else None
-        unread += [draft.time] if draft.time and not time else []
-        if time and not time.tzinfo:
-            zoneless = True
-            time = time.replace(tzinfo=zone(timezone)) if timezone else time
-        by_student[draft.student].append((time, draft))
+        draft.origin = replace(draft.origin, place=place)
+        if draft.origin.lms in ("moodle", "canvas"):
+            draft.origin = replace(draft.origin, typed=add_pasted_code(draft.nodes))
+        elif draft.origin.lms == "blackboard" and not draft.nodes:  # its text is in the receipt
+            draft.origin = replace(draft.origin, typed="unclear")
+        by_student[draft.student].append(draft)
+    found = []
     for own in by_student.values():
         if len(own) > 1:
             # These systems count a report sent after the code as an attempt of its own.
-            own = [(t, a) for t, a in own if _has_code(a.nodes)] or own
-            own.sort(
-                key=lambda p: p[0].replace(tzinfo=p[0].tzinfo or UTC).timestamp() if p[0] else 1e99
-            )
-        for time, a in own:
-            time = time if time and time.tzinfo else None
-            read = partial(collect, a.nodes)
-            download.names |= a.members
-            download.submissions.append(
-                Submission(a.student, read, a.name, time, (*a.members,), a.origin)
-            )
-    if zoneless and not timezone:
-        download.warnings.append(
+            own = [draft for draft in own if _has_code(draft.nodes)] or own
+        found += [_submission(draft, timezone, times) for draft in sorted(own, key=moment)]
+    return found
+
+
+def _submission(draft: Draft, timezone: str | None, times: TimeReader) -> Submission:
+    time, origin = times.read(draft.time), draft.origin
+    if time and not time.tzinfo:
+        origin = replace(origin, clock=time.isoformat())
+        time = time.replace(tzinfo=zone(timezone)) if timezone else None
+    read = partial(collect, draft.nodes)
+    return Submission(draft.student, read, draft.name, time, tuple(draft.members), origin)
+
+
+def _about_times(
+    drafts: list[Draft], kind: str, assignment: Assignment, times: TimeReader
+) -> list[str]:
+    """Warnings about submission times that are unknown."""
+    warnings = []
+    spelled = [draft.time for draft in drafts if draft.time]
+    zoneless = any(time and not time.tzinfo for time in map(times.read, spelled))
+    if zoneless and not assignment.course.config.timezone:
+        warnings.append(
             "The LMS gives times without a zone, so they count as unknown. "
             "Set the zone that it shows you in grading.yml, such as `timezone: Asia/Seoul`."
         )
-    if unread:
-        download.warnings.append(
+    if unread := [text for text in spelled if not times.read(text)]:
+        warnings.append(
             f"{len(unread)} submission times such as {unread[0]!r} could not be read, so they and "
             "the order of those attempts are unknown. Download again with the LMS set to English."
         )
-    if late := [label(a.student, a.name) for a in drafts if a.origin.get("late") == "yes"]:
-        download.warnings.append(
+    if late := [label(draft.student, draft.name) for draft in drafts if draft.origin.late]:
+        warnings.append(
             f"Canvas marks {len(late)} as late, such as {late[0]}, but its zip holds no times. "
             "For late penalties, use `autograder canvas pull` or Canvas's own late policy."
         )
-    elif assignment.config.due and download.kind in _NO_TIMES and not any(a.time for a in drafts):
-        download.warnings.append(f"Lateness cannot be judged: {_NO_TIMES[download.kind]}.")
+    elif assignment.config.due and kind in _NO_TIMES and not spelled:
+        warnings.append(f"Lateness cannot be judged: {_NO_TIMES[kind]}.")
+    return warnings
 
 
 _NO_TIMES = {
     "folder": "a plain folder holds no submission times",
     "git": "the date of a commit is whatever the student's computer said",
     "canvas": "Canvas marks none as late, but only `autograder canvas pull` has the times",
-    "moodle": "Moodle's zip holds no times; pass its grading worksheet, in English, as --roster",
+    "moodle": "Moodle's zip holds no times; pass its grading worksheet as --roster",
 }
 
 

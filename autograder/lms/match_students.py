@@ -1,29 +1,19 @@
-"""Which grade goes to whom in the LMS, and which must stay where they are."""
+"""Which grade in the gradebook is whose in the LMS, and what an export did."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+
+from msgspec.structs import replace
 
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
+from autograder.files.submission import Origin
 from autograder.gradebook import grades
 from autograder.gradebook.database import Gradebook
-from autograder.gradebook.model import Grade
-from autograder.lms.download_formats import known_as
-from autograder.lms.roster import Person, label, match, same_name
-
-
-@dataclass
-class Final:
-    """The little of a Grade that is needed for the whole class at once."""
-
-    student: str
-    name: str
-    score: float
-    origin: dict[str, str]
-    absent: bool  # a zero for handing in nothing, which staff have not looked at
-    held: str  # why it must not be sent
-    newest: int  # the id of the last attempt
+from autograder.gradebook.model import Grade, Identity, label
+from autograder.lms.matching import match, named_after_a_group
+from autograder.lms.roster import Person
 
 
 @dataclass
@@ -42,83 +32,107 @@ class ExportReport:
         self.failed = True
 
 
-def finals(
+@dataclass
+class Record:
+    """The little of a Grade that is needed for the whole class at once."""
+
+    student: str
+    identity: Identity  # named as the download named their work
+    origin: Origin
+    score: float | None
+    absent: bool
+    newest: int  # the id of the last attempt
+
+    @classmethod
+    def of(cls, grade: Grade) -> "Record":
+        identity, newest = grade.enrolment.identity, grade.newest
+        if newest and newest.student == grade.student and not newest.origin.group:
+            identity = replace(identity, name=newest.origin.label or identity.name)
+        last_id = max((attempt.id for attempt in grade.attempts), default=0)
+        return cls(grade.student, identity, grade.origin, grade.result.score, grade.absent, last_id)
+
+
+@dataclass
+class Pairing:
+    """Each person in the LMS's list, with their record in the gradebook."""
+
+    records: dict[Person, Record] = field(default_factory=dict)
+    unmatched_work: bool = False  # some work is nobody's, or may be more students' than we know
+
+    def grades(self, book: Gradebook, assignment: Assignment) -> Iterator[tuple[Person, Grade]]:
+        students = [record.student for record in self.records.values()]
+        return zip(self.records, grades.read(book, assignment, students), strict=True)
+
+
+def pair_up(
     book: Gradebook, assignment: Assignment, people: list[Person], lms: str, outcome: ExportReport
-) -> dict[Person, Final]:
-    """The grades that may be sent, in the LMS's order. The rest are noted in `outcome`."""
-    sources: dict[str, dict[str, Final]] = defaultdict(dict)
-    version = assignment.version()
-    for grade in grades.read(book, assignment):
-        sources[grade.origin.get("lms", "")][grade.student] = _final(grade, version)
+) -> Pairing:
+    """Find the record of each of these people. Who has none is noted in `outcome`."""
+    sources: dict[str, dict[str, Record]] = defaultdict(dict)
+    for record in map(Record.of, grades.read(book, assignment)):
+        sources[record.identity.lms][record.student] = record
     if not sources:
         raise AutograderError(f"{assignment.name} has no grades yet. Run `autograder grade` first.")
 
     # One person can be in the gradebook twice: missing and later not, or from two downloads.
-    candidates: dict[Person, list[Final]] = defaultdict(list)
+    pairing = Pairing()
+    candidates: dict[Person, list[Record]] = defaultdict(list)
     in_doubt: set[Person] = set()
     for source, records in sources.items():
-        work = {student: known_as(student, final.origin) for student, final in records.items()}
-        work = {s: (name or records[s].name, ids) for s, (name, ids) in work.items()}
-        matches = match(people, source, work)
+        matches = match(people, source, {s: record.identity for s, record in records.items()})
         in_doubt |= matches.in_doubt
-        for student, final in records.items():
-            for person in matches.people.get(student, ()):
-                candidates[person].append(final)
-            if student not in matches.people and not final.absent:
-                outcome.hold(label(student, final.name), "their work matches no one student")
-        sample = [(work[s][0], p[0]) for s, p in matches.people.items() if s not in matches.groups]
-        if source == "canvas" and sample and not any(same_name(*pair) for pair in sample):
-            in_doubt.update(people)  # named after groups, so teammates only seem to be missing
+        for student, record in records.items():
+            owners = matches.people.get(student, [])
+            for person in owners:
+                candidates[person].append(record)
+            if not owners and not record.absent:
+                outcome.hold(label(student, record.identity.name), "their work matches nobody")
+                pairing.unmatched_work = True
+            elif lms == "canvas" and named_after_a_group(
+                student, record.origin, matches, assignment
+            ):
+                pairing.unmatched_work = True
     if not candidates and not in_doubt:
         raise AutograderError(
             f"None of the {sum(map(len, sources.values()))} students in the gradebook is among "
             f"these {len(people)}. Is this the right course and assignment?"
         )
-
-    chosen = {}
     for person in people:
-        found = candidates.get(person, [])
-        best = max(
-            found, key=lambda f: (not f.absent, f.origin.get("lms") == lms, f.newest), default=None
+        if best := _choose(person, candidates[person], person in in_doubt, lms, outcome):
+            pairing.records[person] = best
+    return pairing
+
+
+def _choose(
+    person: Person, records: list[Record], in_doubt: bool, lms: str, outcome: ExportReport
+) -> Record | None:
+    """Work before none, this LMS's before another's, and then the newest."""
+    best = max(records, key=lambda r: (not r.absent, r.origin.lms == lms, r.newest), default=None)
+    if in_doubt and (not best or best.absent):
+        outcome.hold(person, "work under a shared name, a group's or none may be theirs")
+        return None
+    if not best:
+        outcome.hold(person, "the gradebook has nothing of theirs")
+        return None
+    if others := [r.student for r in records if not r.absent and r.score != best.score]:
+        outcome.said.append(
+            f"{person} has the grade of {best.student}, not that of {', '.join(others)}."
         )
-        if person in in_doubt and (not best or best.absent):
-            outcome.hold(person, "work under a shared name, a group's or none may be theirs")
-        elif not best or best.held:
-            outcome.hold(person, best.held if best else "the gradebook has nothing of theirs")
-        else:
-            chosen[person] = best
-            if others := [f.student for f in found if not f.absent and f.score != best.score]:
-                outcome.said.append(
-                    f"{person} has the grade of {best.student}, not that of {', '.join(others)}."
-                )
-    return chosen
+    return best
 
 
-def not_ready(grade: Grade, version: str) -> str:
-    """Why this grade must not be exported, if it must not."""
-    if grade.result.status == "grader_fault":
-        return "a grader fault, or not graded yet: run `autograder grade` again"
-    if grade.outdated(version):
-        return "the tests have changed since: run `autograder regrade`"
-    if not grade.final:
-        return f"staff have not marked {', '.join(grade.unmarked)}"
-    if grade.penalty_unknown:
-        return "late by an unknown time: use `canvas pull`, `extend` or `override`"
-    return ""
+def recipient(person: Person, lms: str) -> str:
+    """The id under which we record what was sent to them."""
+    own = person.ids.get("username" if lms in ("blackboard", "brightspace") else lms)
+    return own or next(iter(person.ids.values()), person.name)
 
 
-def _final(grade: Grade, version: str) -> Final:
-    result, held = grade.result, not_ready(grade, version)
-    absent = not grade.attempts and all(mark.kind == "extension" for mark in grade.marks)
-    if absent and grade.deadline and grade.deadline > datetime.now(UTC):
-        held = "nothing is handed in, and their deadline has not passed"
-    newest = max((attempt.id for attempt in grade.attempts), default=0)
-    return Final(grade.student, grade.name, result.score or 0.0, grade.origin, absent, held, newest)
-
-
-def scaled(final: Final, assignment: Assignment, maximum: float | None) -> float:
-    factor = maximum / assignment.max_score if maximum and assignment.max_score else 1
-    return min(round(final.score * factor, 2), maximum or float("inf"))
+def scaled(grade: Grade, assignment: Assignment, maximum: float | None) -> float:
+    """The score on the LMS's scale, to the two decimals that it shows."""
+    score = grade.result.score or 0.0
+    if not maximum or not assignment.max_score:
+        return round(score, 2)
+    return min(round(score * maximum / assignment.max_score, 2), maximum)
 
 
 def scaling(assignment: Assignment, maximum: float | None) -> str:

@@ -6,24 +6,22 @@ import os
 import re
 import shutil
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
 import msgspec
 
-from autograder import __version__
-from autograder.course.layout import Assignment, files_under
+from autograder.course.config import RESERVED_COLUMNS
+from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
 from autograder.files.tables import safe_cell
 from autograder.reports.class_report import ClassReport, scores_in_order
 from autograder.reports.feedback import feedback_page
-from autograder.reports.feedback_plan import number, visible
 from autograder.reports.pages import SIGNATURE
+from autograder.reports.text import number, visible
 from autograder.result import Result
-
-INDEX = ".pages.json"  # what each page was made from, so that a rerun skips the unchanged ones
 
 _UNSAFE = re.compile(
     r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*\u202a-\u202e\u2066-\u2069]|^[. ]|^$'
@@ -48,19 +46,13 @@ def _folded(name: str) -> str:
 
 
 class Reports:
-    """Streams into a folder of its own; `out` changes only when the `with` block succeeds."""
+    """Writes the output folder. It streams into a draft, so `out` changes only on success."""
 
     def __init__(self, assignment: Assignment, out: Path) -> None:
         self.assignment, self.out = assignment, Path(out)
         self.summary = ClassReport(assignment)
         self._taken: set[str] = set()
-        self._index: dict[str, str] = {}
-        config = assignment.config
-        settings = (__version__, assignment.title, config.release_details, assignment.questions)
-        self._settings = hashlib.sha256(msgspec.json.encode((assignment.name, settings)))
-        for path in files_under(Path(__file__).parent):
-            self._settings.update(path.read_bytes())
-        self._whole_class = self._settings.copy()
+        self._pages: set[str] = set()
 
     def __enter__(self) -> "Reports":
         with self._writing(), ExitStack() as stack:
@@ -69,19 +61,12 @@ class Reports:
             self._draft = f"{self.out}/.draft-{os.getpid()}-{os.urandom(4).hex()}"
             stack.callback(shutil.rmtree, self._draft, ignore_errors=True)
             os.makedirs(f"{self._draft}/feedback")
-            self._earlier: dict[str, str] = {}
-            with suppress(OSError, msgspec.DecodeError):
-                index = (self.out / INDEX).read_bytes()
-                stamps = msgspec.json.decode(index, type=dict[str, str])
-                present = _listing(self.out) | {"report.html"}  # as this disk spells them
-                self._earlier = {page: stamps[page] for page in present & stamps.keys()}
             self._json = stack.enter_context(open(f"{self._draft}/results.json", "wb", 1 << 18))
             self._csv = stack.enter_context(
                 open(f"{self._draft}/grades.csv", "w", encoding="utf-8", newline="")
             )
             self._rows = csv.writer(self._csv)
-            questions = map(safe_cell, self.assignment.questions)
-            self._rows.writerow(["student", "status", "score", "max_score", *questions])
+            self._rows.writerow(_header(self.assignment))
             head = msgspec.json.encode({"format": 1, "assignment": self.assignment.name})
             self._json.write(head[:-1] + b',"students":[')
             self._cleanup = stack.pop_all()
@@ -92,26 +77,20 @@ class Reports:
         result: Result,
         name: str = "",
         remarks: Sequence[str] = (),
+        final: bool = True,
         facts: Mapping[str, object] | None = None,
     ) -> None:
         """`remarks` are sentences for the student; `facts` are more fields for results.json."""
         separator = b",\n" if self._taken else b"\n"
         page = f"feedback/{page_name(result.student, self._taken)}"
-        extras = {"name": name, "remarks": remarks, "feedback": page, **(facts or {})}
-        record = msgspec.json.encode(msgspec.structs.asdict(result) | extras)
-        digest = self._settings.copy()
-        digest.update(record)
-        self._whole_class.update(digest.digest())
+        extras = {"name": name, "remarks": remarks, "feedback": page, "final": final}
+        record = msgspec.json.encode(msgspec.structs.asdict(result) | extras | dict(facts or {}))
         scores = [result.score, result.max_score, *scores_in_order(self.assignment, result)]
-        student = safe_cell(visible(result.student))
+        row = [safe_cell(visible(result.student)), result.status, *(number(s, 6) for s in scores)]
         with self._writing():
             self._json.write(separator + record)
-            self._rows.writerow([student, result.status, *(number(s, 6) for s in scores)])
-            self._page(
-                page,
-                digest.hexdigest(),
-                lambda: feedback_page(self.assignment, result, name, remarks),
-            )
+            self._rows.writerow([*row, safe_cell(visible(name)), "true" if final else "false"])
+            self._write(page, feedback_page(self.assignment, result, name, remarks))
         self.summary.add(result, name, quote(page))
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
@@ -119,30 +98,19 @@ class Reports:
             if failure is None:
                 self._publish()
 
-    def _page(self, page: str, digest: str, render: Callable[[], str]) -> None:
-        """Draft the page, unless the one in `out` came from the same result and is untouched."""
-
-        def stamp(status: os.stat_result) -> str:
-            return f"{digest[:24]} {status.st_size} {status.st_mtime_ns}"
-
-        if earlier := self._earlier.pop(page, None):
-            with suppress(FileNotFoundError):
-                if earlier == stamp(os.stat(f"{self.out}/{page}")):
-                    self._index[page] = earlier
-                    return
+    def _write(self, page: str, text: str) -> None:
         with open(f"{self._draft}/{page}", "wb") as file:
-            file.write(render().encode())
-        self._index[page] = stamp(os.stat(file.name))
+            file.write(text.encode())
+        self._pages.add(page)
 
     def _publish(self) -> None:
-        self._page("report.html", self._whole_class.hexdigest(), self.summary.page)
+        self._write("report.html", self.summary.page())
         self._json.write(b"\n]}\n")
         for file in (self._json, self._csv):
             file.flush()
             os.fsync(file.fileno())
             file.close()
-        Path(self._draft, INDEX).write_bytes(msgspec.json.encode(self._index))
-        for page in _listing(self.out) - self._index.keys():
+        for page in _listing(self.out) - self._pages:
             _remove_if_ours(self.out / page)
         # grades.csv goes last: once it is new, everything is.
         others = sorted(set(os.listdir(self._draft)) - {"feedback", "grades.csv"})
@@ -159,6 +127,36 @@ class Reports:
                 f"Cannot write {where}: {error.strerror}. Close any program that has it open, "
                 "or choose another folder with --out."
             ) from None
+
+
+def _header(assignment: Assignment) -> list[str]:
+    """Of grades.csv. A question may be called `name` or `final`, and then keeps that heading."""
+    header = [*RESERVED_COLUMNS, *map(safe_cell, assignment.questions)]
+    for heading in ("name", "final"):
+        while heading in header:
+            heading += "_"
+        header.append(heading)
+    return header
+
+
+class _Entry(msgspec.Struct):
+    student: str
+
+
+class _Results(msgspec.Struct):
+    assignment: str
+    students: list[_Entry]
+
+
+def students_in(out: Path, assignment: Assignment) -> set[str]:
+    """Whose results for this assignment the folder holds."""
+    try:
+        results = msgspec.json.decode((out / "results.json").read_bytes(), type=_Results)
+    except (OSError, msgspec.DecodeError):
+        return set()
+    if results.assignment != assignment.name:
+        return set()
+    return {entry.student for entry in results.students}
 
 
 def _listing(folder: Path | str) -> set[str]:

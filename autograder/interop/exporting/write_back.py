@@ -13,13 +13,15 @@ from typing import Any
 
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError, unknown
+from autograder.files.atomic import replacing
 from autograder.files.tables import safe_cell
 from autograder.gradebook import grades
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Grade
+from autograder.gradebook.release import Withheld, why_withheld
 from autograder.interop.exporting.notebooks import cell_id
 from autograder.interop.notebook_tests.suite import read_suite
-from autograder.lms.match_students import ExportReport, not_ready
+from autograder.lms.match_students import ExportReport
 from autograder.result import total
 
 
@@ -36,6 +38,7 @@ def _handed_in(assignment: Assignment, outcome: ExportReport) -> Iterator[Grade]
 
 
 def to_otter(assignment: Assignment, out: Path) -> ExportReport:
+    """Write final_grades.csv into `out`, as `otter grade` would."""
     outcome, path, most = ExportReport(), out / "final_grades.csv", assignment.max_score
     names, version = sorted(assignment.questions), assignment.version()
     rows: list[list[Any]] = [
@@ -51,16 +54,17 @@ def to_otter(assignment: Assignment, out: Path) -> ExportReport:
     for grade in _handed_in(assignment, outcome):
         result = grade.result
         scores = {question.name: question.score for question in result.questions}
-        if why := not_ready(grade, version):
-            ending: list[Any] = [None, None, why]
-            outcome.hold(grade.student, f"no total: {why}")
-            scores = {} if grade.outdated(version) else scores
+        if withheld := why_withheld(grade, version):
+            ending: list[Any] = [None, None, withheld.value]
+            outcome.hold(grade.student, f"no total: {withheld.value}")
+            if withheld is not Withheld.UNMARKED:
+                scores = {}
         else:
             share = round((result.score or 0) / most, 4) if most else 0
             ending = [result.score, share, safe_cell(result.reason) or "Completed"]
         rows.append([safe_cell(grade.student), *map(scores.get, names), *ending])
     out.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(rows)
     outcome.said.insert(0, f"Wrote {len(rows) - 2} students to {path}")
     return outcome
@@ -84,10 +88,11 @@ def to_nbgrader(assignment: Assignment, root: Path) -> ExportReport:
         with chdir(root), Theirs(layout.db_url, layout.course_id or "default_course") as book:
             cells, version = _cells(book, assignment), assignment.version()
             for grade in _handed_in(assignment, outcome):
-                if all(q.score is None for q in grade.result.questions) and grade.final:
+                withheld = why_withheld(grade, version)
+                if withheld and withheld is not Withheld.UNMARKED:  # staff can mark there
+                    outcome.fail(grade.student, withheld.value)
+                elif all(q.score is None for q in grade.result.questions) and grade.final:
                     outcome.hold(grade.student, "staff set only a total, and nbgrader keeps none")
-                elif grade.result.score is None or grade.outdated(version) or grade.penalty_unknown:
-                    outcome.fail(grade.student, not_ready(grade, version))
                 else:
                     _write(book, assignment, cells, grade, outcome)
                     written += 1

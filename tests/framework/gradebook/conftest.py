@@ -14,7 +14,7 @@ from autograder.files.submission import Submission
 from autograder.gradebook import attempts, grades, staff_decisions
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Mark
-from autograder.result import Question, Result
+from autograder.result import Hold, Question, Result
 
 
 @pytest.fixture(autouse=True)
@@ -82,17 +82,21 @@ class Lab:
         self.download(self.submission(*arguments, **keywords))
 
     def download(self, *submissions):
-        attempts.add(self.book, self.assignment, submissions, queue=True)
+        superseded = attempts.add(self.book, self.assignment, submissions, queue=True)
         for attempt in attempts.claim(self.book, self.assignment, 1000):
             attempts.finish(self.book, self.assignment, [(attempt, self.result(attempt))], "v1")
+        return superseded
 
     def result(self, attempt):
         files = {name: data.decode() for name, data in attempts.files(self.book, attempt).items()}
         if files["code"] == "fault":
             return self.assignment.ungraded(attempt.student, "grader_fault", "It broke.")
-        score, answer = float(files["code"]), files["essay"]
+        score, _, cause = files["code"].partition(" ")  # as in "3 missing_package"
+        answer = files["essay"]
         essay = Question("essay", None if answer else 0, 2, marked_by_staff=True, answer=answer)
-        return Result(attempt.student, "graded", score, 10, [Question("code", score, 8), essay])
+        questions = [Question("code", float(score), 8), essay]
+        holds = [Hold(cause, f"Because of {cause}.", ["code"])] if cause else []
+        return Result(attempt.student, "graded", float(score), 10, questions, holds=holds)
 
     def staff(self, *arguments, **keywords):
         return staff_decisions.add(self.book, self.assignment, [Mark(*arguments, **keywords)], "ta")

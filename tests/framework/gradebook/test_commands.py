@@ -2,7 +2,6 @@
 
 import csv
 import random
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from contextlib import closing, suppress
 
 import pytest
 from click.testing import CliRunner
-from support import ROOT, autograder, results, write
+from support import autograder, results, write
 
 import autograder.cli.gradebook as commands
 from autograder.course.layout import Course
@@ -111,7 +110,7 @@ def test_a_week(tmp_path, staff):
         "eve": ("unreadable", "0"),
     }
     again = run(*GRADE, "--roster", "roster.csv")
-    assert "Nothing has changed" in again and "5 students" in again
+    assert "Every result was up to date" in again and "5 students" in again
 
     assert "Not final: mark essay." in staff("results")
     assert "Answers to mark: 3" in staff("mark", "--sheet", tmp_path / "answers.csv")
@@ -128,7 +127,7 @@ def test_a_week(tmp_path, staff):
     assert "Needs a regrade" in staff("results")
     (tmp_path / "class").rename(tmp_path / "gone")
     for moved in (run("regrade", "lab", "--out", "out"), staff("results", "--moved")):
-        assert "bob: 8 -> 4" in moved and "cy: stays at 7" in moved and "ann:" not in moved
+        assert "B (bob): 8 -> 4" in moved and "(cy): stays at 7" in moved and "ann):" not in moved
         assert 'double 8 -> 4: fails the new "Doubles a negative number."' in moved
     assert [scores(tmp_path)[student][1] for student in ("ann", "bob", "cy")] == ["9.5", "4", "7"]
     shown = staff("show", "cy", "--files", tmp_path / "cy")
@@ -137,7 +136,9 @@ def test_a_week(tmp_path, staff):
 
     write(tmp_path, {"class/dee.py": RIGHT, "class/bob.py": ALMOST})
     assert "Graded 1 submission." in run(*GRADE)
-    assert scores(tmp_path) == {"bob": ("graded", "4"), "dee": ("graded", "8")}
+    kept = {"ann": "9.5", "bob": "4", "cy": "7", "dee": "8", "eve": "0"}
+    assert {student: score for student, (_, score) in scores(tmp_path).items()} == kept
+    assert {page.stem for page in tmp_path.glob("out/feedback/*")} == kept.keys()
     assert times_graded(tmp_path) == {s: [2] for s in ("ann", "bob", "cy", "eve")} | {"dee": [1]}
 
 
@@ -166,22 +167,10 @@ def test_late_work_and_what_makes_a_rerun_do_something(tmp_path, staff):
     assert "Deadline: 2027-03-06 23:59:59 KST" in staff("show", "ann")
 
 
-def test_an_upgrade_rewrites_the_pages(tmp_path):
-    make_course(tmp_path, {"ann": RIGHT})
-    package = shutil.copytree(ROOT / "autograder", tmp_path / "installed/autograder")
-    installed = {"cwd": tmp_path, "env": {"PYTHONPATH": str(package.parent)}}
-    autograder(*GRADE, **installed)
-    assert "Nothing has changed" in autograder(*GRADE, **installed)
-    with (package / "reports/templates/feedback.html").open("a", encoding="utf-8") as template:
-        template.write("A new footer")
-    autograder(*GRADE, **installed)
-    assert b"A new footer" in (tmp_path / "out/feedback/ann.html").read_bytes()
-
-
 def test_no_more_judges_start_than_the_work_needs(tmp_path, staff, monkeypatch):
     def grade(path):
         started.clear()
-        staff("grade", tmp_path / path, "--out", tmp_path / "out")
+        staff("grade", tmp_path / path, "--out", tmp_path / "out", "--no-search")
         return started
 
     started, enter = [], pool.Pool.__enter__
@@ -193,12 +182,13 @@ def test_no_more_judges_start_than_the_work_needs(tmp_path, staff, monkeypatch):
     assert grade("class") == [2]
     make_course(tmp_path, {"late": RIGHT})
     assert grade("class") == [1]
+    assert grade("class") == []
     roster = "id\nlate\n" + "".join(f"s{n}\n" for n in range(24))
     write(tmp_path, {"roster.csv": roster, "tests/hidden/lab/test_lab.py": SUITE + NEGATIVE})
     started.clear()  # one file, but the roster brings in everyone's earlier work
     late = tmp_path / "class/late.py"
     staff("grade", late, "--roster", tmp_path / "roster.csv", "--out", tmp_path / "out")
-    assert started == [1, 2]
+    assert started == [2]
 
 
 def test_a_broken_reference_stops_the_run_and_spoils_nothing(tmp_path, staff):

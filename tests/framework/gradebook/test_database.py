@@ -22,12 +22,12 @@ def test_the_first_schema_migrates_to_what_a_new_gradebook_has(database, lab):
     empty(lab.book)
     with lab.book.engine.begin() as connection:
         upgrade(connection, "0001")
-    lab.hand_in("ann", 7)
     with Gradebook(lab.assignment.course) as book, book.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
         for table in schema.metadata.sorted_tables:
             key = sql.inspect(connection).get_pk_constraint(table.name)["constrained_columns"]
             assert key == table.primary_key.columns.keys()
+    lab.hand_in("ann", 7)
     assert lab.score("ann") == 7
 
 
@@ -53,7 +53,8 @@ def test_many_open_a_new_gradebook_and_work_off_one_queue(database, lab):
 def test_an_abandoned_claim_returns_and_is_recorded_once(database, lab):
     book, assignment = lab.book, lab.assignment
     attempts.add(book, assignment, [lab.submission("ann", 5)], queue=True)
-    assert (lab.grade("ann").result.score, lab.grade("ann").final) == (None, False)
+    waiting = lab.grade("ann")
+    assert (waiting.result.status, waiting.result.score, waiting.final) == ("queued", None, False)
     [attempt] = attempts.claim(book, assignment, seconds=-1)
     assert attempts.claim(book, assignment) == [attempt]
     assert attempts.claim(book, assignment) == []
@@ -73,15 +74,6 @@ def test_nested_writes_fail_together(database, lab):
         lab.hand_in("ann", 5)
         raise ZeroDivisionError
     assert attempts.enrolled(lab.book, lab.assignment) == {}
-
-
-def test_a_writer_notices_another_between_its_own_writes(lab):
-    lab.hand_in("ann", 1)
-    assert lab.book.own_revision(lab.assignment) == lab.book.revision(lab.assignment)
-    with Gradebook(lab.assignment.course) as other:
-        attempts.enrol(other, lab.assignment, {"bob": ""})
-    lab.hand_in("cy", 1)
-    assert lab.book.own_revision(lab.assignment) is None
 
 
 def test_only_its_owner_reads_the_file(lab):

@@ -3,23 +3,45 @@ import random
 import pytest
 
 from autograder.errors import AutograderError
-from autograder.files.submission import Submission
+from autograder.files.submission import Origin, Submission
 from autograder.gradebook import attempts, grades, regrade_changes
 from autograder.result import CheckResult, Question, Result
 
 LATE = {"due": "2027-03-04 17:00", "late_penalty": "10% per day"}
 
 
-def test_other_files_are_a_new_attempt_also_when_going_back(database, lab):
+def test_other_files_are_a_new_attempt_also_when_edited_back(database, lab):
     for code, count in [(3, 1), (3, 1), (8, 2), (3, 3), (3, 3)]:
-        lab.hand_in("ann", code)
+        lab.hand_in("ann", code, origin=Origin(place="class"))
         assert (lab.score("ann"), len(lab.grade("ann").attempts)) == (code, count)
 
 
+@pytest.mark.parametrize("places", [("", "", ""), ("week1", "week2", "week1"), ("a", "b", "c")])
+def test_an_older_undated_download_graded_again_changes_nothing(lab, places):
+    def download(ann, bob, place):
+        work = {"ann": ann, "bob": bob}.items()
+        return lab.download(
+            *(lab.submission(s, code, origin=Origin(place=place)) for s, code in work)
+        )
+
+    said = [download(ann, 5, place) for ann, place in zip((3, 8, 3), places, strict=True)]
+    assert said == [[], [], ["ann"]]
+    assert (lab.score("ann"), len(lab.grade("ann").attempts)) == (8, 2)
+    download(3, 6, "")  # with Bob's new work in it, this download is a later one
+    assert (lab.score("ann"), lab.score("bob")) == (3, 6)
+
+
+def test_the_same_files_a_quarter_of_an_hour_later_are_another_attempt(lab):
+    lab.configure(**LATE, attempt="best")
+    for at in ("2027-03-04 16:50", "2027-03-04 17:05"):
+        lab.hand_in("ann", 8, at, origin=Origin(clock=at))
+    assert (lab.score("ann"), lab.grade("ann").number, len(lab.grade("ann").attempts)) == (8, 1, 2)
+
+
 def test_an_older_download_does_not_displace_a_later_attempt(database, lab):
-    lab.hand_in("ann", 4, "2027-03-03 10:00", origin={"file": "new"})
-    lab.hand_in("ann", 8, "2027-03-01 10:00", origin={"file": "old"})
-    assert (lab.score("ann"), lab.grade("ann").origin) == (4, {"file": "new"})
+    lab.hand_in("ann", 4, "2027-03-03 10:00", origin=Origin(prefix="new"))
+    lab.hand_in("ann", 8, "2027-03-01 10:00", origin=Origin(prefix="old"))
+    assert (lab.score("ann"), lab.grade("ann").origin) == (4, Origin(prefix="new"))
     lab.hand_in("ann", 6)
     assert lab.score("ann") == 6
 
@@ -44,7 +66,7 @@ def test_any_download_is_stored_once_and_its_newest_attempt_counts(lab):
 def test_a_time_that_is_learnt_or_corrected_later_belongs_to_the_same_attempt(lab):
     lab.configure(**LATE, attempt="best")
     for at, score in [(None, 8), ("2027-03-04 19:07", 7), (None, 7), ("2027-03-04 10:07", 8)]:
-        lab.hand_in("ann", 8, at)
+        lab.hand_in("ann", 8, at, origin=Origin(clock="19:07" if at else ""))
         assert (lab.score("ann"), len(lab.grade("ann").attempts)) == (score, 1)
 
 

@@ -94,7 +94,14 @@ def test_to_otter(course, tmp_path):
     with (tmp_path / "final_grades.csv").open(encoding="utf-8") as file:
         ours = {row[0]: row[1:] for row in csv.reader(file)}
     assert ours.pop("'=cy") == ["3.0", "0.4333", "", "5.0", "0.7937", "Completed"]
-    assert ours.pop("ben") == ["3.0", "0.4333", "", "", "", "staff have not marked why"]
+    assert ours.pop("ben") == [
+        "3.0",
+        "0.4333",
+        "",
+        "",
+        "",
+        "staff have not marked every written answer",
+    ]
     assert ours.pop("dee")[:5] == [""] * 5
     assert ours["ada"] == ["3.0", "1.3", "1.5", "4.8", "0.7619", "Completed"]
 

@@ -10,7 +10,7 @@ from support import write
 
 from autograder.errors import AutograderError
 from autograder.lms.downloads import find_submissions
-from autograder.lms.times import submission_time
+from autograder.lms.times import TimeReader
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Lab 2 (77)
@@ -49,6 +49,10 @@ def find(request, tmp_path, configure, zipped):
 
 def work(download):
     return [(s.student, sorted(s.read())) for s in download.submissions]
+
+
+def missing(download):
+    return [(student, download.enrolments[student].identity.name) for student in download.missing]
 
 
 def times(download):
@@ -110,20 +114,20 @@ def test_canvas(find):
             ("emailed", ["emailed.py"]),
         ]
         assert "Canvas marks 1 as late" in download.warnings[0]
-    assert download.missing == [("13", "Lee, Ann")]
+    assert missing(download) == [("13", "Lee, Ann")]
     assert download.unmatched == ["emailed.py", "notes.txt", "이수 (99)"]
 
 
 def test_anonymous_work_makes_nobody_missing(find):
     download = find({"LATE_anon_aB3x9_901_stack.py": "", "anon_12345_902_stack.py": ""}, CANVAS)
     assert [student for student, _ in work(download)] == ["anon_aB3x9", "anon_12345"]
-    assert download.missing == []
+    assert missing(download) == []
 
 
 def test_an_lms_number_is_not_taken_for_a_student_number(find):
     download = find({"okaformira_2_901_stack.py": ""}, "id,name\n1,Mira Okafor\n2,Ann Lee\n")
     assert [(s.student, s.name) for s in download.submissions] == [("2", "Mira Okafor")]
-    assert download.missing == [("2 (row 3)", "Ann Lee")]
+    assert missing(download) == [("2 (row 3)", "Ann Lee")]
 
 
 @pytest.mark.parametrize(
@@ -139,17 +143,17 @@ def test_an_lms_number_is_not_taken_for_a_student_number(find):
 )
 def test_moodle(find, name):
     files = {name: "", name.split("_file")[0] + "_onlinetext/onlinetext.html": ""}
-    for roster in (None, WORKSHEET):
+    for roster in (None, WORKSHEET.replace(",Group,", ",Marker,")):
         download = find(files, roster)
         assert work(download) == [("37", ["onlinetext.html", "stack.py"])]
     assert times(download) == ["2026-03-04T21:07:00+09:00"]
-    assert download.missing == [("38", "Ann Lee"), ("39", "Bo Ek")]
+    assert missing(download) == [("38", "Ann Lee"), ("39", "Bo Ek")]
 
 
 def test_a_moodle_group_is_not_the_participant_with_its_number(find):
     download = find({"Team Red_37_assignsubmission_file/stack.py": ""}, WORKSHEET)
     assert [(s.student, s.members) for s in download.submissions] == [("38", ("39",))]
-    assert (download.names, download.missing) == ({"39": "Bo Ek"}, [("37", "Mira Okafor")])
+    assert missing(download) == [("37", "Mira Okafor")]
     alone = find({"Blue_38_assignsubmission_file/stack.py": ""}, WORKSHEET)
     assert work(alone) == [("37", ["stack.py"])]
 
@@ -185,16 +189,16 @@ def test_brightspace_orders_attempts_even_without_a_zone(find, configure, joint)
 def test_a_shared_name_is_never_guessed(find):
     roster = "OrgDefinedId,Username,Last Name,First Name\n#1,#a,Kim,Min\n#2,#b,Kim,Min\n#3,#c,Ek,Bo"
     download = find({"7-88 - Min Kim - Mar 4, 2026 907 PM/stack.py": ""}, roster)
-    assert (download.unmatched, download.missing) == (["Min Kim (7)"], [("3", "Bo Ek")])
+    assert (download.unmatched, missing(download)) == (["Min Kim (7)"], [("3", "Bo Ek")])
     download = find({"7-88 - b Min Kim - Mar 4, 2026 907 PM/stack.py": ""}, roster)
-    assert (download.unmatched, download.missing) == ([], [("1", "Min Kim"), ("3", "Bo Ek")])
+    assert (download.unmatched, missing(download)) == ([], [("1", "Min Kim"), ("3", "Bo Ek")])
 
 
 def test_a_namesake_with_another_id_is_someone_else(find):
     stem = "Lab_mk9_attempt_2026-03-04-21-07-55"
     files = {f"{stem}.txt": "Name: Min Kim (mk9)\n", f"{stem}_a.py": ""}
     download = find(files, "Username,Name\nmk1,Min Kim\n")
-    assert (download.unmatched, download.missing) == (["Min Kim (mk9)"], [("mk1", "Min Kim")])
+    assert (download.unmatched, missing(download)) == (["Min Kim (mk9)"], [("mk1", "Min Kim")])
 
 
 def test_gradescope(find):
@@ -220,14 +224,14 @@ submission_2:
     assert work(download) == [("007", ["a.py"]), ("010", ["b.py"])]
     assert download.submissions[0].members == ("al@example.edu",)
     assert times(download) == ["2026-03-04T21:07:55.123456+00:00", "2026-03-04T21:07:55-08:00"]
-    assert (download.missing, download.unmatched) == ([("z@example.edu", "")], [])
+    assert (missing(download), download.unmatched) == ([("z@example.edu", "")], [])
 
 
 def test_nbgrader(find):
     files = {"al/stack/a.ipynb": "", "al/stack/timestamp.txt": "2026-03-04 21:07:55.1 UTC"}
     files |= {"al/ps2/b.ipynb": "", "bo/ps2/b.ipynb": ""}
     download = find({f"submitted/{n}": text for n, text in files.items()} | {"source/x": ""})
-    assert (work(download), download.missing) == ([("al", ["a.ipynb"])], [("bo", "")])
+    assert (work(download), missing(download)) == ([("al", ["a.ipynb"])], [("bo", "")])
     assert times(download) == ["2026-03-04T21:07:55.100000+00:00"]
     with pytest.raises(AutograderError, match="Valid choices: ps2"):
         find({"submitted/bo/ps2/b.ipynb": "", "source/x": ""})
@@ -240,7 +244,7 @@ def test_git_clones_have_no_trusted_time(tmp_path, configure):
     write(tmp_path, {"r.csv": "identifier,github_username\nAnn,AL\nBo,b-o\nCy,cy\n"})
     download = find_submissions(clones, configure("due: 2026-03-04"), tmp_path / "r.csv")
     assert work(download) == [("al", ["a.py"]), ("b-o", ["a.py"])]
-    assert (times(download), [student for student, _ in download.missing]) == ([None] * 2, ["cy"])
+    assert (times(download), [student for student, _ in missing(download)]) == ([None] * 2, ["cy"])
     assert "date of a commit" in download.warnings[0]
 
 
@@ -260,7 +264,7 @@ def test_rosters_as_spreadsheets_save_them(find, roster):
     download = find(dict.fromkeys(["007.py", "0010_lab2.py", "stray.py"], ""), roster)
     names = [(s.student, s.name) for s in download.submissions]
     assert names == [("0010_lab2", "이수"), ("007", "김민준"), ("stray", "")]
-    assert (download.missing, download.unmatched) == ([("011", "이수")], ["stray"])
+    assert (missing(download), download.unmatched) == ([("011", "이수")], ["stray"])
 
 
 @pytest.mark.parametrize(
@@ -274,11 +278,11 @@ def test_a_roster_that_cannot_be_used(find, roster, cause):
 
 def test_a_canvas_roster_whose_ids_are_not_numbers(find):
     roster = "Student,ID,Section,Lab (1)\nPoints Possible,,,10\nAl,a1,A,\nBo,b2,A,\n"
-    assert find({"a1.py": "", "c3.py": ""}, roster).missing == [("b2", "Bo")]
+    assert missing(find({"a1.py": "", "c3.py": ""}, roster)) == [("b2", "Bo")]
 
 
 def test_times_in_other_languages_and_ambiguous_ones():
     spellings = ["mardi 4 août 2026, 21:07", "4 August, 2026 907 p.m.", "2026년 8월 4일 오후 9:07"]
-    assert {submission_time(text) for text in spellings} == {datetime(2026, 8, 4, 21, 7)}
+    assert {TimeReader().read(text) for text in spellings} == {datetime(2026, 8, 4, 21, 7)}
     for text in ("04/08/2026 21:07", "Aug 4, 2026", "2026-08-04 21:07:00 XST", "Aug 40, 2026 907"):
-        assert submission_time(text) is None
+        assert TimeReader().read(text) is None

@@ -8,36 +8,38 @@ import pytest
 from support import autograder, results, write
 
 from autograder.errors import AutograderError
-from autograder.files.submission import Submission
-from autograder.gradebook import attempts
+from autograder.files.submission import Origin, Submission
+from autograder.gradebook import acceptances, attempts, enrolments, staff_decisions
 from autograder.gradebook.database import Gradebook
+from autograder.gradebook.model import Enrolment, Identity, Mark
+from autograder.gradebook.release import Withheld
+from autograder.lms import feedback_upload
 from autograder.lms.grade_file import export
 
 # Each sheet has gaps for three grades: 9/10, 10/10, and someone who handed in nothing.
 CANVAS = (
-    "Student,ID,SIS User ID,SIS Login ID,Section,Quiz (5),LAB 2 (77),Current Score\n"
-    ",,,,,,Manual Posting,\n"
-    "    Points Possible,,,,,5.00,100.00,(read only)\n"
-    '"Kim, Min",11,0012,mk1,A,4.50,{},90.00\n'
-    '"Kim, Min",12,0011,mk2,A,,{},\n'
-    '"Lee, Ann",13,0013,al,A,EX,{},\n'
+    "Student,ID,SIS User ID,SIS Login ID,Section,LAB 2 (77)\n"
+    ",,,,,Manual Posting\n"
+    "    Points Possible,,,,,100.00\n"
+    '"Kim, Min",11,0012,mk1,A,{}\n'
+    '"Kim, Min",12,0011,mk2,A,{}\n'
+    '"Lee, Ann",13,0013,al,A,{}\n'
 )
 MOODLE = (
     '\ufeffIdentifier,"Full name",Status,Grade,"Maximum grade","Grade can be changed",'
-    '"Last modified (grade)","Feedback comments"\n'
-    '"Participant 11",김민준,Submitted,{},"25,00",Yes,-,"- keep\nthis"\n'
-    '"Participant 12",김민준,Submitted,{},"25,00",Yes,-,\n'
-    '"Participant 13","Ann Lee","No submission",{},"25,00",Yes,-,\n'
+    '"Last modified (grade)"\n'
+    '"Participant 11",김민준,Submitted,{},"25,00",Yes,-\n'
+    '"Participant 12",김민준,Submitted,{},"25,00",Yes,-\n'
+    '"Participant 13","Ann Lee","No submission",{},"25,00",Yes,-\n'
 )
 BLACKBOARD = (
-    '"Last Name"\t"First Name"\t"Username"\t"Total [Total Pts: up to 20 Score] |1"\t'
-    '"Homework [Total Pts: 1,000 Score] |664001"\r\n'
-    '"김"\t"민준"\t"m_k"\t""\t"{}"\r\n"김"\t"민준"\t"007"\t""\t"{}"\r\n"Lee"\t"Ann"\t"al"\t""\t"{}"\r\n'
+    '"Last Name"\t"First Name"\t"Username"\t"Homework [Total Pts: 1,000 Score] |664001"\r\n'
+    '"김"\t"민준"\t"m_k"\t"{}"\r\n"김"\t"민준"\t"007"\t"{}"\r\n"Lee"\t"Ann"\t"al"\t"{}"\r\n'
 )
 BRIGHTSPACE = (
-    "OrgDefinedId;Username;Last Name;First Name;Quiz Points Grade <Numeric MaxPoints:5>;"
+    "OrgDefinedId;Username;Last Name;First Name;"
     "HW 2: stack Points Grade <Numeric MaxPoints:5 Weight:10>;End-of-Line Indicator\r\n"
-    "#001;#mk;김;민준;4,5;{};#\r\n#002;#ys;이;수;;{};#\r\n#003;#al;Lee;Ann;;{};#\r\n"
+    "#001;#mk;김;민준;{};#\r\n#002;#ys;이;수;{};#\r\n#003;#al;Lee;Ann;{};#\r\n"
 )
 TRIPS = {
     "canvas": (
@@ -102,7 +104,10 @@ def test_round_trip(course, answers, zipped, lms):
 
 def test_names_stay_text_and_a_bad_archive_costs_one_student(course, answers, zipped):
     sheet = CANVAS.replace('"Kim, Min",11', "=1+1,11").replace('"Kim, Min"', "<script>x()</script>")
-    files = {"in/a_11_1_a.py": answers[9], "in/b_12_2_a.zip": zipped({"a.py": answers[10]})}
+    files = {
+        "in/11_11_1_a.py": answers[9],
+        "in/scriptxscript_12_2_a.zip": zipped({"a.py": answers[10]}),
+    }
     files |= {"in/leeann_13_3_a.zip": zipped({"../a.py": answers[10]})}
     write(course, {**files, "r.csv": sheet.format("", "", "")})
     autograder("grade", "stack", "in", "--out=up", "--jobs=1", "--roster=r.csv", cwd=course)
@@ -120,10 +125,10 @@ def fill(course, configure):
     """Put {student: score of `double`, or a status} in the gradebook, and export a sheet."""
 
     def fill(lms, sheet, scores, column="", origin=None, assignment=None):
-        assignment = assignment or configure()
+        assignment, origin = assignment or configure(), origin or Origin()
         with Gradebook(assignment.course) as book:
             for student, score in scores.items():
-                attempts.enrol(book, assignment, {student: ""})
+                enrolments.update(book, assignment, {student: Enrolment(Identity(lms=origin.lms))})
                 if score == "missing":
                     continue
                 result = assignment.ungraded(student, "grader_fault", "")
@@ -131,7 +136,7 @@ def fill(course, configure):
                     result.status = "graded"
                     result.questions[0].score, result.questions[1].score = score, 0
                 own = {"a.py": student.encode()}
-                attempts.add(book, assignment, [Submission(student, own.copy, origin=origin or {})])
+                attempts.add(book, assignment, [Submission(student, own.copy, origin=origin)])
                 (attempt,) = attempts.read(book, assignment, [student])[student]
                 attempts.finish(book, assignment, [(attempt, result)], assignment.version())
         write(course, {"r.csv": sheet})
@@ -143,7 +148,7 @@ def fill(course, configure):
 
 def test_faults_and_unmarked_questions_stay_untouched_and_are_listed(fill):
     scores = {"mk1": "grader_fault", "mk2": None, "al": 3, "nobody": 9}
-    filled, untouched = fill("canvas", CANVAS.format("55.00", "", "1"), scores)
+    filled, untouched = fill("canvas", CANVAS.format("55.00", "", ""), scores)
     assert filled == CANVAS.format("55.00", "", 30)
     assert {reason[:14]: who for reason, who in untouched.items()} == {
         "a grader fault": ["Kim, Min (11)"],
@@ -171,9 +176,9 @@ def test_grades_from_other_tests_are_not_exported(fill, configure, course):
 def test_canvas_s_late_mark_holds_back_only_the_grades_that_need_a_penalty(
     course, configure, answers
 ):
-    def exported():
+    def exported(*options):
         said = autograder(
-            "export", "stack", "--to=canvas", "--roster=r.csv", "--out=up", cwd=course
+            "export", "stack", "--to=canvas", "--roster=r.csv", "--out=up", *options, cwd=course
         )
         return (course / "up/stack-canvas.csv").read_text(encoding="utf-8"), said.splitlines()
 
@@ -184,12 +189,13 @@ def test_canvas_s_late_mark_holds_back_only_the_grades_that_need_a_penalty(
     autograder("grade", "stack", "in", "--out=up", "--roster=r.csv", cwd=course)
     assert [bool(result["flags"]) for result in results(course / "up").values()] == [0, 1, 1]
     autograder("extend", "stack", "AL", "2 days", cwd=course)  # by her login
-    filled, said = exported()
+    assert exported()[0] == CANVAS.format("55.00", "", 90)
+    filled, said = exported("--overwrite")
     assert filled == CANVAS.format(90, "", 90)
     assert "Kim, Min (11) had 55.00 in the LMS, and gets 90." in said
     assert said[-1].startswith("1 left untouched: late by an unknown time")
     autograder("override", "stack", 12, 7, "--reason", "A day late", cwd=course)
-    assert exported()[0] == CANVAS.format(90, 70, 90)
+    assert exported("--overwrite")[0] == CANVAS.format(90, 70, 90)
 
 
 def test_a_moodle_group_keeps_its_work_and_marks_when_the_worksheet_comes(course, answers):
@@ -228,7 +234,7 @@ def test_a_missing_brightspace_student_who_submits_is_one_student(course, config
 
 
 def test_teammates_in_a_canvas_group_get_no_zero(fill):
-    origin = {"lms": "canvas", "name 11": "teamred"}
+    origin = Origin("canvas", "teamred")
     filled, _ = fill("canvas", CANVAS.format("", "", ""), {"11": 9, "12": "missing"}, "", origin)
     assert filled == CANVAS.format(90, "", "")
 
@@ -249,10 +255,10 @@ def test_a_moodle_group_in_a_translated_worksheet(fill, course):
         'Teilnehmer/in37,Mira Okafor,x,Blau,,"20,00",-\n'
         'Teilnehmer/in38,Ann Lee,x,Rot,{0},"20,00",-\nTeilnehmer/in39,Bo Ek,x,Rot,{0},"20,00",-\n'
     )
-    origin = {"lms": "moodle", "name 37": "Rot", "prefix": "Rot_37_assignsubmission_file_/"}
+    origin = Origin("moodle", "Rot", prefix="Rot_37_assignsubmission_file_/")
     assert fill("moodle", sheet.format(""), {"37": 9}, "", origin)[0] == sheet.format(18)
     assert list(pages(course / "up")) == ["Rot_37_assignsubmission_file_/feedback.html"]
-    filled, untouched = fill("moodle", sheet.format(""), {"38": 4, "39": 4}, "", {"lms": "moodle"})
+    filled, untouched = fill("moodle", sheet.format(""), {"38": 4, "39": 4}, "", Origin("moodle"))
     assert filled == sheet.format(8)  # graded again, under the members
     assert list(untouched) == ["the gradebook has nothing of theirs"]
 
@@ -261,12 +267,78 @@ def test_choosing_the_column(fill):
     sheet = "Student,ID,Section,{} (1),{} (2)\nAnn,5,A,{},{}\n"
     with pytest.raises(AutograderError, match=r"--column. Choices: 'A \(1\)', 'B \(2\)'"):
         fill("canvas", sheet.format("A", "B", "", ""), {"5": 9})
-    assert fill("canvas", sheet.format("A", "B", "", ""), {}, "b")[0].endswith(",,9\n")
-    assert fill("canvas", sheet.format("Lab 2 quiz", "lab2", "", ""), {})[0].endswith(",,9\n")
-    assert fill("canvas", sheet.format("Lab 20", "A: Lab 2", "", ""), {})[0].endswith(",,9\n")
+    assert fill("canvas", sheet.format("A", "B", "", ""), {}, "b")[0].endswith("(2)\nAnn,5,A,9\n")
+    assert fill("canvas", sheet.format("Lab 2 quiz", "lab2", "", ""), {})[0].endswith(
+        "(2)\nAnn,5,A,9\n"
+    )
+    assert fill("canvas", sheet.format("Lab 20", "A: Lab 2", "", ""), {})[0].endswith(
+        "(2)\nAnn,5,A,9\n"
+    )
     for column, cause in (("", "--column"), ("ID", "unknown column"), ("x", "unknown column")):
         with pytest.raises(AutograderError, match=cause):
             fill("canvas", "Student,ID,Section,Other (1)\nAnn,5,A,\n", {}, column)
+
+
+@pytest.mark.parametrize(
+    "lms, sheet, uploaded",
+    [
+        (
+            "canvas",
+            "Student,ID,SIS Login ID,Section,Team,Quiz (5),Lab 2 (7),Current Score\n"
+            "Points Possible,,,,,5,20,(read only)\nAnn,5,al,A,Red,4,,80\n",
+            "Student,ID,SIS Login ID,Section,Lab 2 (7)\nPoints Possible,,,,20\nAnn,5,al,A,18\n",
+        ),
+        (
+            "blackboard",
+            "Last Name,Username,Availability,Total [Total Pts: up to 9] |1,Lab 2 [Total Pts: 20] |2,"
+            "Feedback to Learner,Quiz [Total Pts: 5] |3\nLee,al,Yes,4,Needs Grading,Hi,4\n",
+            "Last Name,Username,Availability,Lab 2 [Total Pts: 20] |2\nLee,al,Yes,18\n",
+        ),
+        (
+            "brightspace",
+            "Username,Quiz Points Grade,Lab 2 Points Grade,Note Text Grade,End-of-Line Indicator\n"
+            "#al,4,,Hi,#\n",
+            "Username,Lab 2 Points Grade,End-of-Line Indicator\n#al,9,#\n",
+        ),
+    ],
+    ids=["canvas", "blackboard", "brightspace"],
+)
+def test_no_other_grade_goes_back_to_undo_later_marks(fill, lms, sheet, uploaded):
+    assert fill(lms, sheet, {"al": 9})[0] == uploaded
+
+
+def test_our_own_grade_is_replaced_and_a_typed_one_stays(fill, configure):
+    assignment, students = configure(), ("mk1", "mk2", "al")
+    fill("canvas", CANVAS.format("", "", ""), dict.fromkeys(students, 5))
+    with Gradebook(assignment.course) as book:
+        marks = [Mark("override", student, score=8, comment="Appeal") for student in students]
+        staff_decisions.add(book, assignment, marks, "ta")
+    filled, untouched = fill("canvas", CANVAS.format("50.00", "65.00", "B+"), {})
+    assert filled == CANVAS.format(80, "65.00", "B+")
+    assert untouched == {Withheld.TYPED_IN_LMS.value: ["Kim, Min (12)", "Lee, Ann (13)"]}
+
+
+def test_no_zero_leaves_beside_unmatched_work_until_staff_accept_it(fill, configure):
+    blank, assignment = CANVAS.format("", "", ""), configure()
+    filled, _ = fill("canvas", blank, {"mk1": 9, "mk2": 0, "al": "missing", "dropped": 9})
+    assert filled == CANVAS.format(90, "", "")
+    with Gradebook(assignment.course) as book:
+        assert acceptances.accept(book, assignment, "ta", cause="unmatched_work") == ["al", "mk2"]
+    assert fill("canvas", blank, {})[0] == CANVAS.format(90, 0, 0)
+
+
+def test_an_export_that_is_cut_short_leaves_the_last_one_whole(fill, course, monkeypatch):
+    def cut(*_):
+        raise KeyboardInterrupt
+
+    origin = Origin("canvas", "kimmin", prefix="kimmin_11_1_")
+    fill("canvas", CANVAS.format("", "", ""), {"11": 9}, "", origin)
+    before = {path: path.read_bytes() for path in (course / "up").iterdir()}
+    monkeypatch.setattr(feedback_upload, "feedback_page", cut)
+    with pytest.raises(KeyboardInterrupt):
+        fill("canvas", CANVAS.format("", "", ""), {})
+    assert len(before) == 2
+    assert {path: path.read_bytes() for path in (course / "up").iterdir()} == before
 
 
 def test_a_workbook_comes_back_as_csv(fill):
@@ -299,7 +371,7 @@ def test_brightspace_namesakes_wait_for_a_roster_that_tells_them_apart(course, a
     files = {f"in/{n}-8 - 민준 김 - Mar 4, 2026 907 PM/a.py": answers[n] for n in (9, 10)}
     write(course, {**files, "ids.csv": "Brightspace ID,Username\n9,mk\n10,ys\n"})
     write(course, {"r.csv": sheet.format("", "", "")})
-    for roster, scores in (("r.csv", ["", "", 0]), ("ids.csv", ["4,5", 5, 0])):
+    for roster, scores in (("r.csv", ["", "", ""]), ("ids.csv", ["4,5", 5, 0])):
         autograder("grade", "stack", "in", "--out=up", "--jobs=1", "--roster", roster, cwd=course)
         autograder("export", "stack", "--to=brightspace", "--roster=r.csv", "--out=up", cwd=course)
         assert (course / "up/stack-brightspace.csv").read_bytes() == sheet.format(*scores).encode()

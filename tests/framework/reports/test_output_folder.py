@@ -5,8 +5,9 @@ import sys
 import unicodedata
 
 import pytest
-from support import results
+from support import results, write
 
+from autograder.course.layout import Course
 from autograder.errors import AutograderError
 from autograder.reports.output_folder import Reports, page_name
 from autograder.result import CheckResult
@@ -36,13 +37,15 @@ def test_the_files_have_the_documented_form(assignment, graded, tmp_path):
         graded("007", curve={"score": None, "marked_by_staff": True}),
         assignment.ungraded("absent", "missing", "Nothing came."),
         assignment.ungraded("unlucky", "grader_fault", "No sandbox."),
+        name="=Kim",
+        final=False,
     )
     assert rows(out) == [
-        ["student", "status", "score", "max_score", "fit", "curve"],
-        ["김 민준", "graded", "4.666667", "7", "0.666667", "4"],
-        ["007", "graded", "3", "7", "3", ""],
-        ["absent", "missing", "0", "7", "0", "0"],
-        ["unlucky", "grader_fault", "", "7", "", ""],
+        ["student", "status", "score", "max_score", "fit", "curve", "name", "final"],
+        ["김 민준", "graded", "4.666667", "7", "0.666667", "4", "'=Kim", "false"],
+        ["007", "graded", "3", "7", "3", "", "'=Kim", "false"],
+        ["absent", "missing", "0", "7", "0", "0", "'=Kim", "false"],
+        ["unlucky", "grader_fault", "", "7", "", "", "'=Kim", "false"],
     ]
     students = results(out)
     assert students["unlucky"]["score"] is None
@@ -63,7 +66,7 @@ def test_an_older_result_lands_in_the_right_columns(assignment, graded, tmp_path
     result = graded()
     result.questions[0].name = "since_removed"
     run(assignment, tmp_path, result)
-    assert rows(tmp_path)[1][4:] == ["", "4"]
+    assert rows(tmp_path)[1][4:6] == ["", "4"]
 
 
 def test_names_stay_text_and_stay_in_the_folder(assignment, graded, tmp_path):
@@ -127,24 +130,15 @@ def test_the_draft_of_a_killed_run_is_swept_but_not_a_running_one(assignment, gr
 def test_stale_pages_go_and_other_files_stay(assignment, graded, tmp_path):
     run(assignment, tmp_path, graded("kim"), graded("lee"), graded("Park"))
     (tmp_path / "feedback/notes.html").write_text("<p>Mine</p>", encoding="utf-8")
-    (tmp_path / ".pages.json").write_text("[damaged", encoding="utf-8")
     run(assignment, tmp_path, graded("kim"), graded("park"))
     names = {page.name for page in tmp_path.glob("feedback/*")}
     assert names == {"kim.html", "park.html", "notes.html"}
 
 
-def test_a_rerun_rewrites_only_what_changed(assignment, graded, tmp_path):
-    everyone = [graded(student) for student in ("same", "regraded", "edited", "deleted")]
-    run(assignment, tmp_path, *everyone)
-    pages = {page.stem: page for page in tmp_path.glob("feedback/*")}
-    before, inode = snapshot(tmp_path), pages["same"].stat().st_ino
-    pages["edited"].write_text("scribble", encoding="utf-8")
-    pages["deleted"].unlink()
-    everyone[1] = graded("regraded", fit={"score": 1})
-    run(assignment, tmp_path, *everyone)
-    assert pages["same"].stat().st_ino == inode
-    changed = {path.stem for path, data in before.items() if path.read_bytes() != data}
-    assert changed == {"regraded", "grades", "results", "report", ".pages"}
+def test_a_question_called_name_keeps_its_column(tmp_path):
+    yml = "seed: 1\nassignments: {lab: {questions: {name: 1, final: 2}}}"
+    run(Course(write(tmp_path, {"grading.yml": yml})).assignment("lab"), tmp_path)
+    assert rows(tmp_path)[0][4:] == ["name", "final", "name_", "final_"]
 
 
 def test_a_rerun_follows_settings_and_remarks(course, graded, tmp_path):
@@ -174,12 +168,11 @@ def test_a_folder_that_cannot_be_written_is_named(assignment, graded, tmp_path):
 def test_writing_reports_loads_nothing_heavy(assignment, tmp_path):
     script = (
         "import sys; from autograder.course.layout import Course;"
-        "from autograder.reports import files, terminal;"
+        "from autograder.reports import output_folder, terminal;"
         "a = Course(sys.argv[1]).assignment('curves')\n"
-        "with files.Reports(a, sys.argv[2]) as r: r.add(a.ungraded('kim', 'missing', ''))\n"
+        "with output_folder.Reports(a, sys.argv[2]) as r: r.add(a.ungraded('kim', 'missing', ''))\n"
         "terminal.print_summary(r.summary)\n"
         "print(sorted({'jinja2', 'matplotlib', 'numpy', 'pygments'} & set(sys.modules)))"
     )
     command = [sys.executable, "-c", script, assignment.course.root, tmp_path / "out"]
-    first, rerun = (subprocess.check_output(command).splitlines()[-1] for _ in range(2))
-    assert (first, rerun) == (b"['jinja2']", b"[]")
+    assert subprocess.check_output(command).splitlines()[-1] == b"['jinja2']"
