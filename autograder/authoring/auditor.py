@@ -54,37 +54,20 @@ class Auditor:
 
     def reseeded(self, seed: str, alternative: Solution | None) -> list[Failure]:
         """The checks that the reference, or this alternative, fails under another course seed."""
-        with self._under(seed):
-            failures = list(self._set_baselines())
-            if alternative:
-                failures += self._failures_of(alternative)
-        return failures
-
-    @contextmanager
-    def _under(self, seed: str) -> Iterator[None]:
-        runner = self.runner
-        kept = runner.seed, runner.baselines
-        runner.seed, runner.baselines = seed, {}
-        try:
-            yield
-        finally:
-            runner.seed, runner.baselines = kept
-
-    def _set_baselines(self) -> Iterator[Failure]:
-        with self.runner.reference_as_student() as process:
+        runner, failures = self.runner.on_seed(seed), []
+        with runner.reference_as_student() as process:
             for check in self.hidden:
                 try:
-                    self.runner.set_baseline(check, process)
+                    runner.set_baseline(check, process)
                 except AutograderError as error:
-                    yield Failure(check.id, "the reference", str(error))
-
-    def _failures_of(self, solution: Solution) -> Iterator[Failure]:
-        with self._process(solution.files) as process:
-            for check in self.hidden:
-                if check.id in self.runner.baselines:
-                    outcome = self.runner.run_check(check, process)
+                    failures.append(Failure(check.id, "the reference", str(error)))
+        if alternative:
+            with self._process(alternative.files) as process:
+                for check in (check for check in self.hidden if check.id in runner.baselines):
+                    outcome = runner.run_check(check, process)
                     if outcome.verdict != "passed":
-                        yield Failure(check.id, solution.name, outcome.detail)
+                        failures.append(Failure(check.id, alternative.name, outcome.detail))
+        return failures
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from autograder.checks.reference_recording import NotRecorded, without_source
-from autograder.checks.run_check import Draws
+from autograder.checks.run_check import Draws, RunOptions
 from autograder.checks.spec import GradingSpec
 from autograder.checks.suite import collect
 from autograder.diagnosis.symptoms import Mistake
@@ -61,7 +61,7 @@ class Recorder(Grader):
         with self.runner.process(self.load(files, trusted=True).program) as process:
             for draw in range(_DRAWS):
                 for check in self.checks:
-                    outcome = self.runner.run_check(check, process, Draws(draw))
+                    outcome = self.runner.run_check(check, process, RunOptions(draws=Draws(draw)))
                     if outcome.problem == str(NotRecorded()):
                         return (
                             f"{check.id}. A handout holds only a recording of `reference`, so what "

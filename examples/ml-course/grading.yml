@@ -5,6 +5,7 @@ seed: "5f0c1d7e9b3a4c62a8e4d1f07b6c2e93"
 assignments:
   tumours:
     title: How many neighbours?
+    examples: true
     questions:
       split: 2
       scores: 3
