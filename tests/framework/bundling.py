@@ -13,7 +13,7 @@ import nbformat
 from support import autograder, grade, write
 
 from autograder import Course
-from autograder.course.outline import reference_source
+from autograder.course.solution import reference_source
 from autograder.course.stubs import stub_source
 from autograder.course.variants import read_variant
 
@@ -38,7 +38,7 @@ def submissions_of(course, name, every=1):
     work = {"stub": None, "reference": reference_source(assignment)}
     for kind in ("alternatives", "mistakes"):
         for path in assignment.variants(kind)[::every]:
-            work[f"{kind}-{path.stem}"] = read_variant(assignment, path)[0]
+            work[f"{kind}-{path.stem}"] = read_variant(assignment, path).source
     return work
 
 

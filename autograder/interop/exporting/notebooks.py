@@ -3,26 +3,24 @@
 Their test cells hold no test: they call bundled/bridge.py, which asks our engine.
 """
 
-import ast
-import json
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from typing import Any
 
 import yaml
+from nbformat import NotebookNode, v4
 
-from autograder.authoring.lesson import LessonCell, lesson_cells
+from autograder.authoring.lesson import lesson_cells
 from autograder.authoring.pages import heading
 from autograder.course.layout import Assignment
-from autograder.course.outline import reference_source, solution_regions
-from autograder.course.stubs import stub_source
-from autograder.errors import AutograderError
+from autograder.course.lesson import LessonCell
+from autograder.interop.exporting.regions import BEGIN, END, RAISE, marked_source
 from autograder.result import Question, Result
 from autograder.selfcheck.run import HIDDEN
 
-_BEGIN, _END, _RAISE = "### BEGIN SOLUTION", "### END SOLUTION", "raise NotImplementedError"
+_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+_NEW_CELL = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_raw_cell}
 _SET_UP = "# Run this first.\nfrom handout import bridge\n\nbridge.install()"
 _STAFF = "Staff mark your answer in `{}`."
 _NBGRADER_TEST = """\
@@ -40,8 +38,6 @@ def {name}():
 
     bridge.{call}'''
 
-Entry = dict[str, Any]
-
 
 def cell_id(question: str) -> str:
     """The question's name, in the characters that both tools accept."""
@@ -49,7 +45,9 @@ def cell_id(question: str) -> str:
 
 
 def for_nbgrader(assignment: Assignment) -> bytes:
-    def role(entry: Entry, grade_id: str, **flags: Any) -> Entry:
+    """The source notebook, for `nbgrader generate_assignment`."""
+
+    def role(entry: NotebookNode, grade_id: str, **flags: Any) -> NotebookNode:
         plain = {"grade": False, "solution": False, "locked": True, "task": False}
         entry["metadata"]["nbgrader"] = plain | flags | {"grade_id": grade_id, "schema_version": 3}
         return entry
@@ -65,7 +63,7 @@ def for_nbgrader(assignment: Assignment) -> bytes:
                 source = _NBGRADER_TEST.format(assignment=assignment.name, question=name)
                 entry, flags = _entry("code", source), {"grade": True}
             entries.append(role(entry, cell_id(name), points=question.points, **flags))
-        elif _BEGIN in cell.source and cell.kind == "answer":
+        elif BEGIN in cell.source and cell.kind == "answer":
             entry = _entry("code", cell.source)
             entries.append(role(entry, f"answer-{len(entries)}", solution=True, locked=False))
         else:
@@ -74,6 +72,7 @@ def for_nbgrader(assignment: Assignment) -> bytes:
 
 
 def for_otter(assignment: Assignment, reference: Result, settings: dict[str, Any]) -> bytes:
+    """The master notebook, for `otter assign`. `reference` gives each hidden check's weight."""
     settings = settings | {
         "generate": True,
         "tests": {"files": True, "ok_format": False},
@@ -93,7 +92,7 @@ def for_otter(assignment: Assignment, reference: Result, settings: dict[str, Any
     return _notebook(entries)
 
 
-def _otter_question(assignment: Assignment, question: Question) -> Iterator[Entry]:
+def _otter_question(assignment: Assignment, question: Question) -> Iterator[NotebookNode]:
     name, points, manual = question.name, question.max_score, question.marked_by_staff
     config = {"name": cell_id(name), "points": points, "manual": manual}
     yield _entry("raw", f"# BEGIN QUESTION\n{yaml.safe_dump(config)}")
@@ -101,7 +100,7 @@ def _otter_question(assignment: Assignment, question: Question) -> Iterator[Entr
         yield _entry("markdown", _STAFF.format(name))
     else:
         # The public case gets the points that are left: all for a student, and none in grading.
-        public: Entry = {"hidden": False}
+        public: dict[str, Any] = {"hidden": False}
         cases = [("public", public, f"check({name!r}, {assignment.name!r})")]
         weights = [check.weight for check in question.checks if not check.public]
         for number, share in enumerate(shares(points, weights)):
@@ -124,48 +123,9 @@ def shares(points: float, weights: list[float]) -> list[float]:
 
 def _otter_regions(source: str) -> str:
     """Otter's own blank is `...`, which would pass for an answer that returns None."""
-    prompt = rf'\n\1""" # BEGIN PROMPT\n\1{_RAISE}\n\1"""; # END PROMPT'
-    source = re.sub(rf"(?m)^([ \t]+){_END}$", rf"\1{_END}{prompt}", source)
-    return source.replace(_BEGIN, "# BEGIN SOLUTION NO PROMPT").replace(_END, "# END SOLUTION")
-
-
-def marked_source(assignment: Assignment) -> str:
-    """The reference, with all that the stub lacks in a region that the tools can blank."""
-    source = reference_source(assignment)
-    markers = {n for r in solution_regions(source, assignment.reference) for n in (r[0], r[-1])}
-    bare = "".join(f"{t}\n" for n, t in enumerate(source.split("\n"), 1) if n not in markers)
-    # Blank lines go with the line below them, so that they never pair up by themselves.
-    stub, whole = (re.findall(r"\s*\S.*\n", text) for text in (stub_source(assignment), bare))
-    keys = [[line.split("\n")[-2] for line in lines] for lines in (stub, whole)]
-    marked = ""
-    for tag, a, b, c, d in SequenceMatcher(None, keys[0], keys[1], autojunk=False).get_opcodes():
-        blanks, answer = stub[a:b], whole[c:d]
-        if tag == "equal":
-            marked += "".join(answer)
-            continue
-        if blanks and blanks[0].strip() == _RAISE:  # the tool writes that line itself
-            indent, blanks = _indent(blanks[0]), blanks[1:]
-            ends = (n for n, t in enumerate(answer) if blanks and _indent(t) <= _indent(blanks[0]))
-            end = next(ends, len(answer))
-            marked, answer = marked + _region(answer[:end], indent), answer[end:]
-        if blanks or answer:  # a blank such as `rate = None` stays, and the answer rebinds it
-            marked += "".join(blanks) + _region(answer, _indent([*blanks, *answer][0]))
-    try:
-        ast.parse(marked)
-    except SyntaxError:
-        raise AutograderError(
-            f"In {assignment.reference}, give each function a solution region of its own, "
-            "inside its body, which is where the other tools look for it."
-        ) from None
-    return marked
-
-
-def _indent(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())].rpartition("\n")[2]
-
-
-def _region(lines: list[str], indent: str) -> str:
-    return f"{indent}{_BEGIN}\n{''.join(lines)}{indent}{_END}\n"
+    prompt = rf'\n\1""" # BEGIN PROMPT\n\1{RAISE}\n\1"""; # END PROMPT'
+    source = re.sub(rf"(?m)^([ \t]+){END}$", rf"\1{END}{prompt}", source)
+    return source.replace(BEGIN, "# BEGIN SOLUTION NO PROMPT").replace(END, "# END SOLUTION")
 
 
 def _lesson(assignment: Assignment) -> Iterator[LessonCell]:
@@ -182,23 +142,24 @@ def _lesson(assignment: Assignment) -> Iterator[LessonCell]:
                 yield LessonCell("check", "", (name,))
 
 
-def _title(assignment: Assignment) -> Entry:
+def _title(assignment: Assignment) -> NotebookNode:
     return _entry("markdown", f"{heading(assignment)}\n\nTest cells run public checks. {HIDDEN}")
 
 
-def _plain(cell: LessonCell, skip_tag: str) -> Entry:
+def _plain(cell: LessonCell, skip_tag: str) -> NotebookNode:
     """The lesson's figures and experiments are not run in grading."""
     entry = _entry("markdown" if cell.kind == "markdown" else "code", cell.source)
-    return entry | {"metadata": {"tags": [skip_tag]}} if cell.kind == "code" else entry
+    if cell.kind == "code":
+        entry.metadata.tags = [skip_tag]
+    return entry
 
 
-def _entry(kind: str, source: str) -> Entry:
-    outputs: Entry = {"execution_count": None, "outputs": []} if kind == "code" else {}
-    return {"cell_type": kind, "metadata": {}, "source": source.rstrip("\n")} | outputs
+def _entry(kind: str, source: str) -> NotebookNode:
+    return _NEW_CELL[kind](source.rstrip("\n"))
 
 
-def _notebook(entries: list[Entry]) -> bytes:
-    cells = [entry | {"id": f"cell-{position}"} for position, entry in enumerate(entries)]
-    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
-    whole = {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
-    return json.dumps(whole, indent=1, sort_keys=True).encode() + b"\n"
+def _notebook(entries: list[NotebookNode]) -> bytes:
+    for position, entry in enumerate(entries):
+        entry.id = f"cell-{position}"  # so that each build gives the same bytes
+    notebook = v4.new_notebook(cells=entries, metadata={"kernelspec": _KERNEL})
+    return f"{v4.writes(notebook)}\n".encode()

@@ -14,9 +14,10 @@ from interop.bundle_sample import PARTLY, RIGHT, SECRETS, make_course
 from support import ROOT, autograder, write
 
 from autograder import Course
-from autograder.course.outline import reference_source
+from autograder.course.solution import reference_source
 from autograder.course.stubs import stub_source
-from autograder.interop.exporting.notebooks import cell_id, marked_source, shares
+from autograder.interop.exporting.notebooks import cell_id, shares
+from autograder.interop.exporting.regions import marked_source
 
 NOISY = PARTLY + "import sys\nprint('noise', file=sys.stderr)\n"
 WORK = {"stub": None, "partly": NOISY}

@@ -14,11 +14,12 @@ import tempfile
 import zipfile
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 _HANDOUT = Path(__file__).resolve().parent
 _FOLDER = _HANDOUT.parent
 _NOT_THE_STUDENTS = {"handout", "graders", "tests", "__init__.py"}
+_ACCEPT = "AUTOGRADER_ACCEPT"
 _TEXT = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"}
 
 
@@ -35,8 +36,8 @@ def install() -> None:
     """Install the checker, unless it is there already or staff are grading."""
     grading = _in_nbgrader_autograde() or (_FOLDER / "graders").exists()
     if not (grading or importlib.util.find_spec("autograder")):
-        command = ["-m", "pip", "install", "-q", "-r", "handout/requirements.txt"]
-        if (done := _python(*command)).returncode:
+        done = _python("-m", "pip", "install", "-q", "-r", "handout/requirements.txt")
+        if done.returncode:
             raise RuntimeError(done.stderr)
         site.main()
 
@@ -46,14 +47,10 @@ def check(question: str, assignment: str = "") -> None:
     if _in_nbgrader_autograde():  # they carry no points, and an error would cost them all
         return
     if (_FOLDER / sealed_path(assignment)).exists():
-        passed, text = _question(assignment, question)["public"]
+        found = _question(assignment, question)
+        passed, text = found["passed_public"], found["advice"]
     else:
-        from autograder.selfcheck.live import live_notebook
-
-        shell = sys.modules["IPython"].get_ipython()
-        notebook = live_notebook(shell.history_manager.input_hist_raw[1:], shell.user_ns)
-        done = _python(__file__, question, given=notebook.decode("utf-8"))
-        passed, text = done.returncode == 0, done.stdout or done.stderr
+        passed, text = _check_kernel(question)
     if not passed:
         raise AssertionError(f"\n{text}")
     print(text.strip())
@@ -74,19 +71,37 @@ def hidden(assignment: str, question: str, number: int) -> None:
 
 
 def _question(assignment: str, question: str) -> dict[str, Any]:
+    """What examine.py found for this question."""
     try:
-        return _grade(assignment)[question]
+        found = _grade(assignment)
+        facts = found["questions"][question]
     except BaseException as fault:  # also nbgrader's interrupt, when the cell's time is up
-        # An exception would be the student's zero. A dead kernel is reported to staff as an error.
-        terminal = getattr(sys.stderr, "_original_stdstream_copy", 2)
-        os.write(terminal, f"The grader failed in {_FOLDER}, so no score: {fault!r}\n".encode())
-        os._exit(1)
+        _give_no_score(f"The grader failed in {_FOLDER}, so no score: {fault!r}")
+    if found["held"] and not os.environ.get(_ACCEPT):
+        _give_no_score(
+            f"The score in {_FOLDER} is held. {' '.join(found['held'])} "
+            f"To let it stand, grade this student again with {_ACCEPT}=1 set."
+        )
+    return facts
+
+
+def _give_no_score(reason: str) -> NoReturn:
+    """An exception would be the student's zero. A dead kernel is reported to staff as an error."""
+    _tell_staff(reason)
+    os._exit(1)
+
+
+def _tell_staff(text: str) -> None:
+    """Write to the tool's own terminal, past the kernel's capture of standard error."""
+    os.write(getattr(sys.stderr, "_original_stdstream_copy", 2), f"{text}\n".encode())
 
 
 @cache
 def _grade(assignment: str) -> dict[str, Any]:
+    """Grade the saved notebook, once for all of its test cells."""
     places = [folder / sealed_path(assignment) for folder in (_FOLDER, *_FOLDER.parents)]
-    if not (sealed := next(filter(Path.is_file, places), None)):
+    sealed = next(filter(Path.is_file, places), None)
+    if not sealed:
         raise FileNotFoundError(f"{sealed_path(assignment)} is not in the course's folder")
 
     def not_theirs(folder: str, names: list[str]) -> list[str]:
@@ -101,13 +116,16 @@ def _grade(assignment: str) -> dict[str, Any]:
         done = _python(f"{scratch}/source/examine.py", "--sandbox-if-possible")
         if done.returncode:
             raise RuntimeError(done.stderr[-2000:])
-        return json.loads(Path(scratch, "results/results.json").read_bytes())["extra_data"]
+        found = json.loads(Path(scratch, "results/results.json").read_bytes())["extra_data"]
+    if found["isolation"] == "none":
+        _tell_staff(f"{_FOLDER} was graded without the sandbox. `autograder doctor` says why.")
+    return found
 
 
-def _python(*arguments: str, given: str = "") -> subprocess.CompletedProcess[str]:
+def _python(*arguments: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         [sys.executable, "-P", *arguments],
-        input=given,
+        stdin=subprocess.DEVNULL,
         cwd=_FOLDER,
         env=os.environ | _TEXT,
         capture_output=True,
@@ -116,21 +134,12 @@ def _python(*arguments: str, given: str = "") -> subprocess.CompletedProcess[str
     )
 
 
-def _self_check(question: str) -> bool:
-    from autograder.reports.terminal import print_result
-    from autograder.selfcheck.handout_data import read_handout_data
-    from autograder.selfcheck.run import self_check
-    from autograder.selfcheck.work import with_helpers
+def _check_kernel(question: str) -> tuple[bool, str]:
+    """Run the public checks on the kernel's variables. Returns whether they pass, and the text."""
+    from autograder.reports.terminal import question_text
+    from autograder.selfcheck.live import check_kernel
 
-    handout_data = read_handout_data(_HANDOUT)
-    files = with_helpers({"live.py": sys.stdin.buffer.read()}, _FOLDER, handout_data.spec.outline)
-    report = self_check(handout_data, files, [question])
-    if all(c.verdict != "error" for found in report.result.questions for c in found.checks):
-        report.result.notes = []  # they would be about cells that have since been mended
-    report.result.file = ""
-    print_result("", report.result, points=False)
-    return report.passed
-
-
-if __name__ == "__main__":
-    sys.exit(0 if _self_check(sys.argv[1]) else 1)
+    namespace = sys.modules["IPython"].get_ipython().user_ns
+    report = check_kernel(namespace, _HANDOUT, _FOLDER, [question])
+    texts = [question_text(found) for found in report.result.questions]
+    return report.passed, "\n".join([*report.result.notes, *texts, report.result.reason])

@@ -15,11 +15,16 @@ sys.path.append(str(Path(__file__).resolve().with_name("package")))
 
 from autograder.course.layout import Assignment, Course
 from autograder.errors import AutograderError
+from autograder.files.atomic import write_atomically
 from autograder.files.folder import read_files
 from autograder.judges.local import Judges
-from autograder.reports.feedback_plan import STATUSES, number, visible
+from autograder.reports.feedback_plan import STATUSES
 from autograder.reports.terminal import print_result, question_text
+from autograder.reports.text import number, visible
 from autograder.result import Question, Result
+
+HELD = "THIS SCORE IS PROVISIONAL. Points may have been lost through no fault of yours. Tell staff."
+NO_SANDBOX = "This was graded without the sandbox, which cannot start on this machine."
 
 
 def grade(assignment: Assignment, submission: Path, sandbox: bool | None) -> Result:
@@ -52,43 +57,82 @@ def late_penalty(assignment: Assignment, metadata: Path) -> float:
 def _public(question: Question) -> tuple[bool, str]:
     """Whether its public checks passed, and feedback that owes nothing to the hidden ones."""
     checks = [check for check in question.checks if check.public]
-    passed = all(check.verdict == "passed" for check in checks)
-    share = sum(check.verdict == "passed" for check in checks)
-    alone = Question(question.name, share, len(checks), checks=checks)
-    return passed, question_text(alone) if checks else "It has no public checks."
+    if not checks:
+        return True, "It has no public checks."
+    passed = sum(check.verdict == "passed" for check in checks)
+    alone = Question(question.name, passed, len(checks), checks=checks)
+    return passed == len(checks), question_text(alone)
+
+
+def _facts(assignment: Assignment, result: Result, question: Question) -> dict[str, Any]:
+    """What there is to say about one question. bridge.py reads it too."""
+    if result.status == "graded":
+        passed, advice = _public(question)
+        text = question_text(question, assignment.config.release_details)
+    else:
+        passed, advice, text = False, _headline(result), _headline(result)
+    if result.isolation == "none":
+        text = f"{text}\n\n{NO_SANDBOX}"
+        advice = f"{advice}\n\n{NO_SANDBOX}"
+    return {
+        "score": question.score,
+        "text": text,
+        "passed_public": passed,
+        "advice": advice,
+        "hidden": [check.verdict == "passed" for check in question.checks if not check.public],
+    }
+
+
+def _headline(result: Result) -> str:
+    if result.status == "graded":
+        return f"Graded {result.file}."
+    return f"{STATUSES[result.status]}. {result.reason}"
 
 
 def report(assignment: Assignment, result: Result, penalty: float) -> dict[str, Any]:
-    """No entry is `hidden`, which would keep the total from students for good."""
-    earned, graded = result.score or 0.0, result.status == "graded"
-    lines = [f"Graded {result.file}." if graded else f"{STATUSES[result.status]}. {result.reason}"]
+    """Gradescope's results.json. No entry is `hidden`, which would hide the total for good."""
+    lines = [_headline(result)]
     if penalty:
         lines.append(f"Handed in late: the penalty is {number(penalty)} points.")
-    public, scored, facts = [], [], {}
+    at_once, after_publishing = [], []
+    reasons = [hold.reason for hold in result.holds]
+    if reasons:
+        lines[:0] = [HELD, *reasons]
+        at_once.append(_unscored("Held: staff must check this score", "\n".join(reasons), False))
+    facts = {question.name: _facts(assignment, result, question) for question in result.questions}
     for question in result.questions:
-        title = question.title or question.name
-        passed, advice = _public(question) if graded else (False, lines[0])
-        text = question_text(question, assignment.config.release_details) if graded else lines[0]
+        title, own = question.title or question.name, facts[question.name]
         if any(check.public for check in question.checks):
-            entry = {"name": f"{title}: public checks", "output": advice, "visibility": "visible"}
-            public.append(entry | {"status": "passed" if passed else "failed"})
-        marks = {"score": question.score, "max_score": question.max_score}
-        scored.append(
-            {"name": title, "output": text, "visibility": "after_published"}
-            | ({} if question.marked_by_staff else marks)
-        )
-        hidden = [check.verdict == "passed" for check in question.checks if not check.public]
-        facts[question.name] = marks | {"text": text, "public": (passed, advice), "hidden": hidden}
+            name = f"{title}: public checks"
+            at_once.append(_unscored(name, own["advice"], own["passed_public"]))
+        entry = {"name": title, "output": own["text"], "visibility": "after_published"}
+        if not question.marked_by_staff:
+            entry |= {"score": question.score, "max_score": question.max_score}
+        after_publishing.append(entry)
     return {
-        "score": round(max(earned - penalty, 0), 6),
+        "score": round(max((result.score or 0.0) - penalty, 0), 6),
         "output": visible("\n".join(lines + result.notes)),
         "output_format": "text",
         "test_output_format": "text",
         "test_name_format": "text",
         "stdout_visibility": "hidden",
-        "tests": public + scored,
-        "extra_data": facts,  # for bridge.py
+        "tests": at_once + after_publishing,
+        "extra_data": {"questions": facts, "held": reasons, "isolation": result.isolation},
     }
+
+
+def _unscored(name: str, output: str, passed: bool) -> dict[str, Any]:
+    status = "passed" if passed else "failed"
+    return {"name": name, "output": visible(output), "visibility": "visible", "status": status}
+
+
+def _print_for_staff(assignment: Assignment, result: Result) -> None:
+    print(f"Isolation: {result.isolation}")
+    print_result(assignment.title, replace(result, notes=[]))
+    for question in result.questions:
+        for check in question.checks:
+            if check.detail and not check.public:
+                print(visible(f"\n{check.id}\n{check.detail}\n{check.printed}".rstrip()))
 
 
 def main() -> None:
@@ -99,14 +143,9 @@ def main() -> None:
     if result.status == "grader_fault":
         sys.exit(" ".join(result.flags))
     penalty = late_penalty(assignment, home / "submission_metadata.json")
-    draft = home / "results" / "draft.json"
-    draft.write_text(json.dumps(report(assignment, result, penalty)), encoding="utf-8")
-    draft.replace(draft.with_name("results.json"))
-    print(f"Isolation: {result.isolation}")  # staff alone see what is printed
-    print_result(assignment.title, replace(result, notes=[]))
-    for check in (check for question in result.questions for check in question.checks):
-        if check.detail and not check.public:
-            print(visible(f"\n{check.id}\n{check.detail}\n{check.printed}".rstrip()))
+    text = json.dumps(report(assignment, result, penalty))
+    write_atomically(home / "results" / "results.json", text.encode("utf-8"))
+    _print_for_staff(assignment, result)
 
 
 if __name__ == "__main__":
