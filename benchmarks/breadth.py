@@ -39,12 +39,10 @@ def one(folder: Path) -> Rows:
     yield "One 10 MB notebook", grade(course, folder / "big.ipynb", CORES)
 
 
-def _tiny(
-    folder: Path, code: str, argument: str, checks: int, students: int, more: str = ""
-) -> Cost:
+def _tiny(folder: Path, code: str, argument: str, checks: int, students: int) -> Cost:
     """A one-function assignment, and a class that answers it in ways that differ in the last bit."""
     files = {
-        "grading.yml": f"seed: 1\nassignments:\n  a:\n    questions: {{q: 1}}\n    {more}",
+        "grading.yml": "seed: 1\nassignments: {a: {questions: {q: 1}}}",
         "solutions/a/a.py": code.replace("TWO", "2"),
         "tests/hidden/a/test_a.py": "import pytest\nfrom autograder import assert_close\n"
         f"@pytest.mark.question('q')\n@pytest.mark.parametrize('n', range({checks}))\n"
@@ -75,13 +73,13 @@ def shapes(folder: Path) -> Rows:
     )
     code = "import scipy.stats\ndef f(x): return TWO * scipy.stats.zscore(x)"
     yield (
-        "100 students, scipy.stats preloaded",
-        _tiny(folder / "d", code, "rng.random(9)", 10, 100, "preload: [scipy.stats]"),
+        "100 students, scipy.stats",
+        _tiny(folder / "d", code, "rng.random(9)", 10, 100),
     )
     code = "import pandas\ndef f(x): return TWO * pandas.DataFrame(x)"
     yield (
-        "100 students, pandas preloaded, frames returned",
-        _tiny(folder / "e", code, "rng.random((9, 3))", 10, 100, "preload: [pandas]"),
+        "100 students, pandas, frames returned",
+        _tiny(folder / "e", code, "rng.random((9, 3))", 10, 100),
     )
 
 

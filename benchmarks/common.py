@@ -1,6 +1,7 @@
 """Shared by the benchmarks: a class of distinct submissions, and measuring a whole process tree."""
 
 import csv
+import ctypes
 import os
 import random
 import re
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +23,8 @@ REFERENCE = (COURSE / "solutions/ridge/ridge.py").read_text(encoding="utf-8")
 BIN = Path(sys.executable).parent
 ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
 ENVIRONMENT |= {"OPENBLAS_NUM_THREADS": "1", "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+
+_SET_CHILD_SUBREAPER = 36  # a process whose parent ends becomes this one's child
 
 FAULTS = [  # the first six are known mistakes, and the rest are not
     ("2 * self.l2", "self.l2"),
@@ -48,21 +52,39 @@ METHODS = [  # other correct ways, most of which round or draw differently
 ]  # fmt: skip
 
 
-def submission(number: int, unlike: bool = False) -> str:
-    """No two are the same code, and every second one has a fault.
+EXPERIMENTS = """
+import matplotlib.pyplot as plt
 
-    With `unlike`, no two even return the same bytes, which is the judge's worst case.
-    """
+X = np.random.default_rng(0).normal(size=(200, 5))
+y = X @ np.arange(5) + np.random.default_rng(1).normal(size=200)
+errors = [error(fit(X, y, lam), X, y) for lam in np.logspace(-2, 3, 30)]
+plt.semilogx(np.logspace(-2, 3, 30), errors)
+plt.xlabel("lambda")
+plt.show()
+
+
+model, sizes = Penalty(np.ones(5), 0.01, 0.1), []
+for epoch in range(500):
+    model.step(X.T @ (X @ model.weights - y) / 200, 0.05)
+    sizes.append(model.value())
+figure, axes = plt.subplots(1, 2)
+axes[0].plot(sizes)
+axes[1].hist(dropout(y, 0.3, True))
+plt.show()
+"""
+
+
+def submission(number: int) -> str:
+    """Every second one has a fault, and no two return the same last digits."""
     choose = random.Random(number).choice
     source = REFERENCE.replace(*choose(FAULTS)) if number % 2 else REFERENCE
     for methods in METHODS:
         source = source.replace(methods[0], choose(methods))
-    if unlike:
-        nudge = f"{1 + (number + 1) * 1e-15!r}"
-        source = re.sub(
-            r"(?m)(return|self.weights =) (?!X\[|self.weights$)(.*)", rf"\1 {nudge} * (\2)", source
-        )
-        source = source.replace("(seed", f"({number} + seed")
+    nudge = repr(1 + (number + 1) * 1e-15)
+    source = re.sub(
+        r"(?m)(return|self.weights =) (?!X\[|self.weights$)(.*)", rf"\1 {nudge} * (\2)", source
+    )
+    source = source.replace("(seed", f"({number} + seed")
     for name in ("order", "design", "cut", "penalty"):
         source = source.replace(name, f"{name}_{number}")
     return f"{source}\n\nprint(split(np.arange({number + 5}), 0.5, {number}))\n"
@@ -74,13 +96,13 @@ def as_notebook(source: str) -> nbformat.NotebookNode:
     return nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
 
 
-def write_class(folder: Path, count: int, notebooks: bool = False, unlike: bool = False) -> Path:
+def write_class(folder: Path, count: int, notebooks: bool = False, more: str = "") -> Path:
     folder.mkdir(parents=True)
     for number in range(count):
         if notebooks:
-            nbformat.write(as_notebook(submission(number)), folder / f"s{number:05}.ipynb")
+            nbformat.write(as_notebook(submission(number) + more), folder / f"s{number:05}.ipynb")
         else:
-            (folder / f"s{number:05}.py").write_text(submission(number, unlike), encoding="utf-8")
+            (folder / f"s{number:05}.py").write_text(submission(number), encoding="utf-8")
     return folder
 
 
@@ -116,6 +138,7 @@ def measure(commands: list[list[object]], cwd: Path, cores: int, check: bool = T
         return time.perf_counter()
 
     os.sync()
+    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1)
     before, peak = resource.getrusage(resource.RUSAGE_CHILDREN), 0
     with ThreadPoolExecutor(cores) as pool, ThreadPoolExecutor(1) as clock:
         started, pause = time.perf_counter(), 0.05
@@ -123,9 +146,17 @@ def measure(commands: list[list[object]], cwd: Path, cores: int, check: bool = T
         while wait([finished], pause).not_done:
             pause = min(1.5 * pause, 3)
             peak = max(peak, sum(map(_memory, psutil.Process().children(recursive=True))))
+    _wait_for_orphans()
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     return Cost(finished.result() - started, cpu, peak / 2**20)
+
+
+def _wait_for_orphans() -> None:
+    """A process's CPU time is counted only once it has been waited for."""
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
 
 
 def _memory(process: psutil.Process) -> int:
@@ -135,6 +166,22 @@ def _memory(process: psutil.Process) -> int:
         return 0
 
 
-def grade(course: Path, submissions: Path, cores: int, name: str = "ridge") -> Cost:
+def grade(
+    course: Path, submissions: Path, cores: int, name: str = "ridge", search: bool = False
+) -> Cost:
     command = [BIN / "autograder", "grade", name, submissions, "--out", course / "out"]
+    if not search:
+        command.append("--no-search")
     return measure([command], course, cores)
+
+
+def plain_pytest(
+    course: Path, name: str, files: list[Path], cores: int
+) -> tuple[Cost, dict[str, float]]:
+    """A pytest process for each file, with no sandbox, and the scores that they give."""
+    shutil.copy(Path(__file__).with_name("no_sandbox.py"), course)
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no_sandbox", "-p", "no:cacheprovider"]
+    command += ["--disable-plugin-autoload", f"--reference=solutions/{name}/{name}.py"]
+    commands = [[*command, f"--file={file}", f"tests/hidden/{name}"] for file in files]
+    cost = measure(commands, course, cores, check=False)
+    return cost, {file.stem: float(file.with_suffix(".score").read_text()) for file in files}

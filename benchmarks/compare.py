@@ -17,11 +17,13 @@ import nbformat
 from common import (
     BIN,
     COURSE,
+    EXPERIMENTS,
     Cost,
     as_notebook,
     fresh_course,
     grade,
     measure,
+    plain_pytest,
     read_scores,
     submission,
     write_class,
@@ -50,9 +52,9 @@ def with_support(folder: Path) -> Path:
     return folder
 
 
-def ours(folder: Path, count: int, cores: int, **kind: bool) -> Run:
+def ours(folder: Path, count: int, cores: int, search: bool = False, **kind: object) -> Run:
     course = fresh_course(folder / "course")
-    cost = grade(course, write_class(folder / "class", count, **kind), cores)
+    cost = grade(course, write_class(folder / "class", count, **kind), cores, search=search)
     return cost, read_scores(course / "out/grades.csv")
 
 
@@ -63,17 +65,12 @@ def floor(folder: Path, count: int, cores: int) -> Run:
     return cost, read_scores(folder / "scores.csv")
 
 
-def plain_pytest(folder: Path, count: int, cores: int) -> Run:
-    files = sorted(write_class(with_support(folder) / "class", count).iterdir())
-    options = ["-q", "-p", "direct", "--disable-plugin-autoload", "-p", "no:cacheprovider"]
-    commands = [
-        [sys.executable, "-m", "pytest", *options, f"--file={f}", "test_ridge.py"] for f in files
-    ]
-    cost = measure(commands, folder, cores, check=False)
-    return cost, {file.stem: float(file.with_suffix(".score").read_text()) for file in files}
+def pytest_each(folder: Path, count: int, cores: int) -> Run:
+    files = sorted(write_class(folder / "class", count).iterdir())
+    return plain_pytest(fresh_course(folder / "course"), "ridge", files, cores)
 
 
-def nbgrader(folder: Path, count: int, cores: int) -> Run:
+def nbgrader(folder: Path, count: int, cores: int, more: str = "") -> Run:
     def cell(source: str, name: str, test: bool) -> nbformat.NotebookNode:
         marks = {"grade": test, "solution": not test, "locked": test, "schema_version": 3}
         marks |= {"grade_id": name} | ({"points": 1} if test else {})
@@ -90,7 +87,7 @@ def nbgrader(folder: Path, count: int, cores: int) -> Run:
         measure([[BIN / "nbgrader", "generate_assignment", "ridge"]], course, 1)
         released = nbformat.read(course / "release/ridge/ridge.ipynb", 4)
         for number in range(core, count, cores):
-            released.cells[1].source = submission(number)
+            released.cells[1].source = submission(number) + more
             (target := course / f"submitted/s{number:05}/ridge").mkdir(parents=True)
             nbformat.write(released, target / "ridge.ipynb")
     cost = measure(
@@ -132,15 +129,18 @@ def main() -> None:
     parser.add_argument("--cores", type=int, default=1, help="for every tool alike")
     options = parser.parse_args()
     count, peers = options.submissions, min(options.peers, options.submissions)
+    more, few = f"\n\n{EXPERIMENTS}", min(count, 5 * peers)
     tools: dict[str, tuple[Callable[[Path, int, int], Run], int]] = {
         "autograder, scripts": (ours, count),
         "autograder, notebooks": (partial(ours, notebooks=True), count),
-        "autograder, no two answers alike": (partial(ours, unlike=True), count),
+        "autograder, scripts, with the search": (partial(ours, search=True), count),
         "floor: direct calls": (floor, count),
-        "a pytest process each": (plain_pytest, min(options.pytest, count)),
+        "a pytest process each": (pytest_each, min(options.pytest, count)),
         "nbgrader autograde": (nbgrader, peers),
         "otter run": (otter, peers),
         "otter's API": (partial(otter, api=True), peers),
+        "autograder, notebooks with experiments": (partial(ours, notebooks=True, more=more), few),
+        "nbgrader, notebooks with experiments": (partial(nbgrader, more=more), peers),
     }
     print("| Tool | Submissions | Wall ms each | ratio | CPU ms each | ratio | Peak MB | ratio |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")

@@ -1,15 +1,13 @@
 """The benchmark's checks as direct calls, with no isolation: the floor, and the peers' test code.
 
-It is also a pytest plugin that supplies the fixtures. As a script: direct.py FOLDER OUT.
+As a script: direct.py FOLDER OUT.
 """
 
 import sys
-import zlib
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
-import pytest
 import ridge as model
 import test_ridge
 
@@ -32,30 +30,6 @@ def check(number: int, namespace: dict[str, object]) -> None:
     wanted = test.__code__.co_varnames[: test.__code__.co_argcount]
     given = {"student": SimpleNamespace(**namespace), "reference": model, "shape": shape}
     test(rng=np.random.default_rng(number), **{k: v for k, v in given.items() if k in wanted})
-
-
-def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--file", type=Path)
-
-
-def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
-    passed = len(terminalreporter.stats.get("passed", ()))
-    terminalreporter.config.option.file.with_suffix(".score").write_text(str(passed))
-
-
-@pytest.fixture(scope="session")
-def student(request: pytest.FixtureRequest) -> ModuleType:
-    return load(request.config.option.file)
-
-
-@pytest.fixture
-def reference() -> ModuleType:
-    return model
-
-
-@pytest.fixture
-def rng(request: pytest.FixtureRequest) -> np.random.Generator:
-    return np.random.default_rng(zlib.crc32(request.node.name.encode()))
 
 
 if __name__ == "__main__":

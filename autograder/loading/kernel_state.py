@@ -6,6 +6,7 @@ This is a pickle, which is safe: it goes from the student's kernel to the studen
 
 import io
 import linecache
+import marshal
 import pickle
 from collections.abc import Iterable
 from types import CodeType, ModuleType
@@ -32,8 +33,8 @@ def capture(namespace: dict[str, Any], names: Iterable[str]) -> tuple[bytes, lis
         def reducer_override(self, value: Any) -> Any:
             if isinstance(value, CodeType) and linecache.getlines(value.co_filename):
                 number = cells.setdefault(value.co_filename, len(cells) + 1)
-                value = value.replace(co_filename=f"{NOTEBOOK}, cell {number}")
-                return self.dispatch_table[CodeType](value)
+                labelled = _labelled(value, f"{NOTEBOOK}, cell {number}")
+                return marshal.loads, (marshal.dumps(labelled),)
             return super().reducer_override(value)
 
     def dumps(value: Any) -> bytes:
@@ -53,6 +54,12 @@ def capture(namespace: dict[str, Any], names: Iterable[str]) -> tuple[bytes, lis
                 problems[name] = f"it cannot be copied from the kernel ({error}). Use check_saved"
         data = dumps(values)
     return pickle.dumps((data, problems)), ["".join(linecache.getlines(name)) for name in cells]
+
+
+def _labelled(code: CodeType, label: str) -> CodeType:
+    """The code, with this in place of the kernel's name for its cell."""
+    constants = [_labelled(c, label) if isinstance(c, CodeType) else c for c in code.co_consts]
+    return code.replace(co_filename=label, co_consts=tuple(constants))
 
 
 def restore(module: ModuleType) -> dict[str, str]:

@@ -51,6 +51,8 @@ def _step(source: Source, statement: Statement, blanks: Blanks, reused: set[str]
     else:
         if "import" in statement.text:
             step.imports = list(_imported_names(node))
+        if statement.text.startswith("%pylab"):
+            step.imports = ["*"]
         if reused:
             step.uses = _uses([statement], reused)
     return step

@@ -63,7 +63,7 @@ class Answers:
     def _is_accident(self, name: str, value: Any, step: Step) -> bool:
         if name not in self.written:
             return False
-        if step.kind == "import" or (_may_import(step, name) and not self._made_here(value)):
+        if _may_import(step, name) and (step.kind == "import" or not self._made_here(value)):
             return not self.is_own(value)
         answer = self.written[name]
         if name in self.blanks.functions and callable(answer):
