@@ -4,6 +4,7 @@ A group is known by its `behaviour`, which changes with the seed and with the te
 also keeps one member's code, which is graded like any submission to find today's behaviour.
 """
 
+import ast
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,9 +13,12 @@ import yaml
 from msgspec import Struct
 
 from autograder.course.config import read_yaml
+from autograder.course.outline import Outline
+from autograder.diagnosis.student_code import statements_behind
 from autograder.errors import AutograderError
 from autograder.files.atomic import write_atomically
 from autograder.files.submission import Files
+from autograder.loading.loader import load
 
 FOLDER = "explained"
 _HEADING = (
@@ -34,8 +38,10 @@ class StaffMessage(Struct, forbid_unknown_fields=True):
 class StaffMessages:
     """Finds the message for a behaviour. `behaviour_of` grades a question in these files."""
 
-    def __init__(self, solution_dir: Path, behaviour_of: Callable[[Files, str], str]) -> None:
-        self._messages = list(read_messages(solution_dir).values())
+    def __init__(
+        self, messages: list[StaffMessage], behaviour_of: Callable[[Files, str], str]
+    ) -> None:
+        self._messages = messages
         self._behaviour_of = behaviour_of
         self._today: dict[str, dict[str, str]] = {}  # by question, then by behaviour
 
@@ -53,11 +59,28 @@ class StaffMessages:
         return self._today[question].get(behaviour, "")
 
 
-def read_messages(solution_dir: Path) -> dict[Path, StaffMessage]:
-    messages = {}
+def answers_only(files: Files, outline: Outline) -> dict[str, str]:
+    """A submission's answers and what they use, as scripts.
+
+    A course outlives its class, so comments, written work and scratch code stay out of it.
+    """
+    loaded = load(files, outline)
+    places = {file.name: place for place, file in loaded.code_files.items()}
+    if not outline.is_package:
+        places[loaded.program.file] = f"{outline.module}.py"
+    names = [name for name in outline.names if name not in outline.written]
+    code: dict[str, str] = {}
+    for statement, source in statements_behind(loaded, names).items():
+        place = places[source.file]
+        code[place] = f"{code.get(place, '')}{ast.unparse(statement.node)}\n"
+    return code
+
+
+def read_messages(solution_dir: Path) -> list[StaffMessage]:
+    messages = []
     for path in sorted((solution_dir / FOLDER).glob("[!.]*.yml")):
         try:
-            messages[path] = msgspec.convert(read_yaml(path), StaffMessage)
+            messages.append(msgspec.convert(read_yaml(path), StaffMessage))
         except msgspec.ValidationError as error:
             raise AutograderError(f"{path}: {error}") from None
     return messages

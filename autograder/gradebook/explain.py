@@ -1,6 +1,7 @@
 """One message for all who gave the same wrong answer."""
 
 from autograder.course.layout import Assignment
+from autograder.course.outline import outline_of
 from autograder.errors import AutograderError
 from autograder.gradebook import attempts, grades
 from autograder.gradebook.database import Gradebook
@@ -13,7 +14,7 @@ def explain_group(book: Gradebook, assignment: Assignment, group: str, message: 
 
     They get it when they are next graded.
     """
-    from autograder.diagnosis.staff_messages import StaffMessage, write_message
+    from autograder.diagnosis.staff_messages import StaffMessage, answers_only, write_message
 
     group = group.strip().lower()
     message = message.replace("\r\n", "\n").strip()
@@ -25,8 +26,8 @@ def explain_group(book: Gradebook, assignment: Assignment, group: str, message: 
             if group and question.behaviour == group and grade.attempt:
                 members.append(grade.student)
                 if saved is None:
-                    attempts.files(book, grade.attempt)
-                    saved = StaffMessage(question.name, message, group)
+                    code = answers_only(attempts.files(book, grade.attempt), outline_of(assignment))
+                    saved = StaffMessage(question.name, message, group, code)
     if saved is None:
         raise AutograderError(
             f"No student is in the group {group!r}. The class report gives each group's name, "

@@ -1,19 +1,26 @@
 """Grades whole submissions in this process: load, run the checks, follow through, mark."""
 
-import textwrap
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from functools import cached_property, partial
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.checks.run_check import Baseline, Draws, Outcome
+from autograder.checks.check import Check
+from autograder.checks.outcome import Outcome
+from autograder.checks.run_check import Baseline, Draws, RunOptions
 from autograder.checks.runner import CheckRunner, limit_own_time
 from autograder.checks.spec import GradingSpec
-from autograder.checks.suite import Check, collect
+from autograder.checks.suite import collect
+from autograder.diagnosis.adviser import Adviser
 from autograder.diagnosis.known_mistakes import KnownMistakes
-from autograder.diagnosis.symptoms import Mistake, same, symptom_of
+from autograder.diagnosis.practice import Practice
+from autograder.diagnosis.search import Searcher, questions_to_search
+from autograder.diagnosis.staff_messages import StaffMessages, read_messages
+from autograder.diagnosis.student_code import text_of
+from autograder.diagnosis.symptoms import Mistake, Symptom, behaviour, same, symptom_of, symptoms_of
 from autograder.errors import AutograderError
 from autograder.files.submission import Files
 from autograder.grading.load_report import LoadReport, unreadable
@@ -27,7 +34,7 @@ from autograder.sandbox.client import Died, Sandbox
 _STOPS = 2  # timeouts, or other limits passed, after which a question stops
 _VARIATIONS = 6  # runs of a known mistake on a check whose result is random
 _READING_SECONDS = 15
-_MAX_CODE = 6000
+_OVER_A_LIMIT = ("timeout", "over_limit")
 _NOT_RUN = Outcome("not_run", "Not run, because this question had twice passed a limit.")
 
 Outcomes = dict[Check, Outcome]
@@ -54,28 +61,38 @@ def open_grader(spec: GradingSpec, sandbox: Sandbox) -> Iterator["Grader"]:
 
 
 class Grader:
+    """Grades submissions to one native assignment. With `recorded`, it is a handout's."""
+
     def __init__(
         self, spec: GradingSpec, sandbox: Sandbox, checks: list[Check], recorded: Recorded | None
     ) -> None:
         self.spec, self.runner = spec, CheckRunner(spec, sandbox)
         self._recorded_mistakes = recorded.mistakes if recorded else []
         if recorded:
-            self.runner.baselines, self.runner.callables = (
-                recorded.baselines,
-                recorded.callables,
-            )
-            self.checks = [
-                check for check in checks if check.id in recorded.baselines and check.question
-            ]
-            return
+            self.runner.baselines = recorded.baselines
+            self.runner.callables = recorded.callables
+            checks = [check for check in checks if check.id in recorded.baselines]
+            self.checks = [check for check in checks if check.question]
+        else:
+            self.checks = self._set_baselines(checks)
+        practice = Practice(self.runner)
+        solution_dir = Path(spec.root, "solutions", spec.outline.module)
+        messages = read_messages(solution_dir) if spec.hidden_dir else []
+        staff_messages = StaffMessages(messages, self._behaviour)
+        self._adviser = Adviser(spec, practice, self._mistakes, staff_messages)
+        self._searcher = Searcher(self.checks, practice)
+
+    def _set_baselines(self, checks: list[Check]) -> list[Check]:
+        """Run the reference on every check, and return those that count."""
         with self.runner.reference_as_student() as process:
-            self.checks = [c for c in checks if self.runner.set_baseline(c, process) and c.question]
-        scored = {check.question for check in self.checks if not check.public}
-        for name, question in spec.questions.items():
+            checks = [c for c in checks if self.runner.set_baseline(c, process) and c.question]
+        scored = {check.question for check in checks if not check.public}
+        for name, question in self.spec.questions.items():
             if question.marked_by == "tests" and name not in scored:
                 raise AutograderError(
-                    f"No test in {spec.hidden_dir} is marked @pytest.mark.question({name!r})."
+                    f"No test in {self.spec.hidden_dir} is marked @pytest.mark.question({name!r})."
                 )
+        return checks
 
     def grade(
         self, student: str, files: Files, only: Collection[str] = (), trusted: bool = False
@@ -87,26 +104,33 @@ class Grader:
             result = unreadable(self.spec, student, error)
             result.isolation = self.runner.sandbox.isolation
             return result
-        return self.grade_loaded(student, loaded, only)[0]
+        return self.grade_loaded(student, loaded, only, examples=not trusted)[0]
 
     def grade_loaded(
-        self, student: str, loaded: Loaded, only: Collection[str] = ()
+        self, student: str, loaded: Loaded, only: Collection[str] = (), examples: bool = True
     ) -> tuple[Result, Ready]:
         """The result, and how the program's own statements went."""
         names = [name for name in self.spec.questions if not only or name in only]
-        with self.runner.process(loaded.program) as process:
-            outcomes = self._run(process, names)
-        report = LoadReport(self.spec, loaded, process, self.runner.baselines)
-        outcomes = report.reworded(outcomes)
+        outcomes, report = self._outcomes(loaded, names)
         questions = [self._question(name, outcomes, loaded) for name in names]
+        if any(outcome.verdict != "passed" for outcome in outcomes.values()):
+            with self.runner.process(loaded.program) as clean:  # it starts only if it is needed
+                for_examples = clean if examples and self.spec.examples else None
+                for question in questions:
+                    own = _of_question(outcomes, question.name)
+                    self._adviser.advise(question, own, loaded, for_examples)
         most = round(sum(question.max_score for question in questions), 6)
         result = Result(student, "graded", total(questions), most, questions)
         result.isolation = self.runner.sandbox.isolation
+        result.search_due = self.spec.look_at and bool(questions_to_search(questions))
         report.add_to(result, outcomes)
-        return result, process.ready
+        return result, report.process.ready
 
     def search(self, files: Files, result: Result) -> Result:
         """The result of grading these files, with the faulty lines that a search finds."""
+        if self.spec.look_at:
+            with suppress(AutograderError):  # the course may have changed since it was graded
+                self._searcher.point_to_lines(result.questions, self.load(files, trusted=False))
         return replace(result, search_due=False)
 
     def load(self, files: Files, trusted: bool) -> Loaded:
@@ -121,53 +145,71 @@ class Grader:
             loaded.program = replace(loaded.program, forbidden_imports=[])
         return loaded
 
+    def _outcomes(self, loaded: Loaded, names: list[str]) -> tuple[Outcomes, LoadReport]:
+        with self.runner.process(loaded.program) as process:
+            outcomes = self._run(process, names)
+        report = LoadReport(self.spec, loaded, process, self.runner.baselines)
+        return report.reworded(outcomes), report
+
     def _run(self, process: StudentProcess, names: list[str]) -> Outcomes:
+        """Run the checks of these questions."""
         process.child()
         outcomes: Outcomes = {}
         stops = dict.fromkeys(names, 0)
         for check in self.checks:
-            if check.question in stops:
-                stopped = stops[check.question] >= _STOPS
-                outcomes[check] = _NOT_RUN if stopped else self.runner.run_check(check, process)
-                stops[check.question] += outcomes[check].verdict in ("timeout", "over_limit")
+            if check.question not in stops:
+                continue
+            if stops[check.question] >= _STOPS:
+                outcomes[check] = _NOT_RUN
+                continue
+            outcomes[check] = self.runner.run_check(check, process)
+            if outcomes[check].verdict in _OVER_A_LIMIT:
+                stops[check.question] += 1
         if self.runner.reference:  # last of all, since a stand-in shows the code right answers
             outcomes |= self._follow_through(process, outcomes)
         return outcomes
 
-    def _failed_helpers(self, name: str, outcomes: Outcomes) -> list[Check]:
-        """The failed checks of the questions that this one builds on, directly or not."""
+    def _builds_on(self, name: str) -> list[str]:
+        """The questions that this one depends on, directly or not."""
         needed = list(self.spec.questions[name].depends_on)
         for question in needed:
-            needed += set(self.spec.questions[question].depends_on).difference(needed)
+            needed += [n for n in self.spec.questions[question].depends_on if n not in needed]
+        return needed
+
+    def _failed_helpers(self, name: str, outcomes: Outcomes) -> list[Check]:
+        """The failed checks of the questions that this one builds on."""
+        needed = self._builds_on(name)
         return [c for c, o in outcomes.items() if c.question in needed and o.verdict != "passed"]
 
+    def _to_stand_in_for(self, check: Check, outcomes: Outcomes) -> tuple[str, ...]:
+        """The functions that failed in earlier questions, short of what the check itself calls."""
+        baselines = self.runner.baselines
+        failed = self._failed_helpers(check.question, outcomes)
+        names = {name for other in failed for name in baselines[other.id].touched}
+        classes = {name.partition(".")[0] for name in names if "." in name}
+        return tuple(sorted(names - classes - set(baselines[check.id].touched)))
+
     def _follow_through(self, process: StudentProcess, first: Outcomes) -> Outcomes:
-        baselines, suspects = self.runner.baselines, {}
-        for name in self.spec.questions:
-            names = {n for c in self._failed_helpers(name, first) for n in baselines[c.id].touched}
-            suspects[name] = names - {n.partition(".")[0] for n in names if "." in n}  # no classes
-        retries = {
-            check: helpers
-            for check, outcome in first.items()
-            if outcome.verdict != "passed"
-            # Never stand in for what the check itself calls.
-            and (helpers := suspects[check.question].difference(baselines[check.id].touched))
-        }
+        """Try failed checks again, with the reference in place of helpers that failed earlier."""
+        retries = {}
+        for check, outcome in first.items():
+            if outcome.verdict != "passed" and (helpers := self._to_stand_in_for(check, first)):
+                retries[check] = helpers
         if any(check.public for check in retries):
             process.close()  # it has seen hidden inputs, and a public check shows what it prints
         retried, stopped = {}, set()
         for check, helpers in retries.items():
             if check.question not in stopped:
-                outcome = self.runner.run_check(check, process, helpers=tuple(sorted(helpers)))
-                if outcome.verdict in ("timeout", "over_limit"):
+                outcome = self.runner.run_check(check, process, RunOptions(helpers=helpers))
+                if outcome.verdict in _OVER_A_LIMIT:
                     stopped.add(check.question)
                 if outcome.stood_in:
                     retried[check] = outcome
         return retried
 
     def _question(self, name: str, outcomes: Outcomes, loaded: Loaded) -> Question:
-        own = {check: outcome for check, outcome in outcomes.items() if check.question == name}
-        question = mark(name, self.spec.questions[name], own, partial(self._mistakes, name))
+        own = _of_question(outcomes, name)
+        question = mark(name, self.spec.questions[name], own)
         failed = [check for check, outcome in own.items() if outcome.verdict != "passed"]
         helpers = sorted({helper for outcome in own.values() for helper in outcome.stood_in})
         if failed or helpers:
@@ -179,16 +221,19 @@ class Grader:
                 f"{' and '.join(helpers)} in place of yours. "
                 f"The first fault is in {' and '.join(question.caused_by)}."
             )
-        called = {n: None for check in failed for n in self.runner.baselines[check.id].touched}
-        code = loaded.definitions
-        shown = [
-            f"{n}.__init__" if any(other.startswith(f"{n}.") for other in called) else n
-            for n in called
-        ]
-        question.code = "\n\n".join(textwrap.dedent(code[n]) for n in shown if n in code)[
-            :_MAX_CODE
-        ]
+        if failed:
+            used = [name for check in failed for name in self.runner.baselines[check.id].touched]
+            question.code = text_of(loaded, used)
         return question
+
+    def _behaviour(self, files: Files, question: str) -> str:
+        """How a student's code, kept with a message from staff, fails a question today."""
+        try:
+            loaded = self.load(files, trusted=False)
+        except AutograderError:
+            return ""
+        outcomes = self._outcomes(loaded, [*self._builds_on(question), question])[0]
+        return behaviour(symptoms_of(_of_question(outcomes, question)))
 
     @cached_property
     def _known_mistakes(self) -> KnownMistakes:
@@ -210,21 +255,32 @@ class Grader:
         return [self._mistakes(question) for question in self.spec.questions][-1]
 
     def _learn(self, name: str, questions: list[str]) -> Mistake:
-        """Run a known mistake, and again with other random draws wherever it fails."""
+        """Run a known mistake on these questions."""
         variant = self.spec.mistakes[name]
         program = self.load(self.spec.variant(variant.source, variant.file), trusted=True).program
         mistake = Mistake(name, variant.message, {})
         with self.runner.process(program) as process:
             outcomes = self._run(process, questions)
-            for check, outcome in () if process.failures else outcomes.items():
+            if process.failures:
+                return mistake
+            for check, outcome in outcomes.items():
                 if outcome.verdict in ("wrong", "error"):
-                    runs = mistake.symptoms[check.id] = [symptom_of(outcome)]
-                    for salt in range(1, _VARIATIONS):
-                        again = self.runner.run_check(
-                            check, process, Draws(salt, True), outcome.stood_in
-                        )
-                        runs.append(symptom_of(again))
-                        if salt == 1 and same(runs[0], runs[1], exactly=True):
-                            del runs[1]
-                            break
+                    mistake.symptoms[check.id] = self._variations(check, process, outcome)
         return mistake
+
+    def _variations(
+        self, check: Check, process: StudentProcess, first: Outcome
+    ) -> list[Symptom | None]:
+        """A failure's symptom and, if it depends on chance, those under other random draws."""
+        runs = [symptom_of(first)]
+        for salt in range(1, _VARIATIONS):
+            options = RunOptions(Draws(salt, even_if_seeded=True), first.stood_in)
+            symptom = symptom_of(self.runner.run_check(check, process, options))
+            if salt == 1 and same(runs[0], symptom, exactly=True):
+                break
+            runs.append(symptom)
+        return runs
+
+
+def _of_question(outcomes: Outcomes, name: str) -> Outcomes:
+    return {check: outcome for check, outcome in outcomes.items() if check.question == name}

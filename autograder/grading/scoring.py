@@ -1,19 +1,19 @@
-"""From the outcomes of a question's checks to its score and its feedback."""
+"""From the outcomes of a question's checks to its score."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from autograder.checks.compare import as_numbers
-from autograder.checks.run_check import Outcome
-from autograder.checks.suite import Check
 from autograder.course.config import QuestionConfig
-from autograder.diagnosis import common_errors
-from autograder.diagnosis.symptoms import Mistake, behaviour, recognise, symptom_of
 from autograder.result import CheckResult, Question, Series
 
-_UNTRIED = ("not_written", "not_run")
+if TYPE_CHECKING:
+    from autograder.checks.check import Check
+    from autograder.checks.outcome import Outcome
+
 _DETAILED = 3  # failures of each kind, public and hidden, whose details are kept
+_MAX_CURVES = 3
+_CURVE_LENGTHS = range(5, 501)
 
 
 def points_for(points: float, earned: float, possible: float) -> float:
@@ -25,59 +25,44 @@ def points_for(points: float, earned: float, possible: float) -> float:
     return math.floor(points * (earned / possible) * 1e4 + 1e-6) / 1e4
 
 
-def mark(
-    name: str,
-    config: QuestionConfig,
-    outcomes: dict[Check, Outcome],
-    mistakes: Callable[[], list[Mistake]],
-) -> Question:
+def mark(name: str, config: QuestionConfig, outcomes: dict["Check", "Outcome"]) -> Question:
+    """A question with its checks' results and, unless staff mark it, its score."""
     question = Question(name, None, config.points, title=config.title)
     question.marked_by_staff = config.marked_by == "staff"
-    detailed = {True: 0, False: 0}
+    failures = {True: 0, False: 0}  # by whether the check is public
     for check, outcome in outcomes.items():
         result = CheckResult(check.id, check.title, outcome.verdict, check.public, check.weight)
         if outcome.verdict != "passed":
             result.hint, result.detail = check.hint, outcome.problem[:300]
-            detailed[check.public] += 1
-            if detailed[check.public] <= _DETAILED:
+            failures[check.public] += 1
+            if failures[check.public] <= _DETAILED:
                 result.detail, result.printed = outcome.detail, outcome.printed
-                result.series = (
-                    _series(*outcome.mismatch.whole) if check.public and outcome.mismatch else []
-                )
+                if check.public and outcome.mismatch:
+                    result.series = _curves(*outcome.mismatch.whole)
         question.checks.append(result)
     if not question.marked_by_staff:
         # Public checks carry no points, except in a handout, where there are no others.
         scored = [result for result in question.checks if not result.public] or question.checks
         passed = sum(result.weight for result in scored if result.verdict == "passed")
         question.score = points_for(config.points, passed, sum(result.weight for result in scored))
-    tried = {
-        check: outcome for check, outcome in outcomes.items() if outcome.verdict not in _UNTRIED
-    }
-    if any(outcome.verdict != "passed" for outcome in tried.values()):
-        _diagnose(question, tried, mistakes())
     return question
 
 
-def _diagnose(question: Question, outcomes: dict[Check, Outcome], mistakes: list[Mistake]) -> None:
-    symptoms = {check.id: symptom_of(outcome) for check, outcome in outcomes.items()}
-    question.behaviour = behaviour(symptoms)
-    if known := recognise(symptoms, mistakes):
-        question.mistake, question.diagnosis = known.name, known.message
-    elif found := common_errors.diagnose([o for o in outcomes.values() if o.verdict != "passed"]):
-        question.mistake, question.diagnosis = f"general: {found[0]}", found[1]
-
-
-def _series(actual: Any, expected: Any) -> list[Series]:
-    """A curve, or a few, to draw: flat arrays of floats that are long enough to have a shape."""
+def _curves(actual: Any, expected: Any) -> list[Series]:
+    """A curve, or a few, to draw beside the expected ones."""
     pairs = [(actual, expected)]
-    both_tuples = isinstance(actual, list | tuple) and isinstance(expected, list | tuple)
-    if both_tuples and len(actual) == len(expected) <= 3:
+    several = isinstance(actual, list | tuple) and isinstance(expected, list | tuple)
+    if several and len(actual) == len(expected) <= _MAX_CURVES:
         pairs = list(zip(actual, expected, strict=True))
-    series = []
-    for pair in pairs:
-        arrays = [a for a in map(as_numbers, pair) if a is not None and a.ndim == 1]
-        if len(arrays) == 2 and all(5 <= len(a) <= 500 and a.dtype.kind == "f" for a in arrays):
-            series.append(
-                Series(*([v if math.isfinite(v) else None for v in a.tolist()] for a in arrays))
-            )
-    return series
+    curves = [Series(_points(mine), _points(right)) for mine, right in pairs]
+    return [curve for curve in curves if curve.actual and curve.expected]
+
+
+def _points(value: Any) -> list[float | None]:
+    """Nothing, unless it is a flat array of floats that is long enough to have a shape."""
+    array = as_numbers(value)
+    if array is None or array.ndim != 1 or array.dtype.kind != "f":
+        return []
+    if len(array) not in _CURVE_LENGTHS:
+        return []
+    return [number if math.isfinite(number) else None for number in array.tolist()]

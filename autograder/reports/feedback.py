@@ -1,13 +1,15 @@
 """One student's feedback as HTML: a page to hand out, a part of a web page, a notebook's output."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from markupsafe import Markup
 
 from autograder.reports.feedback_plan import plan_result, root_cause_first
 from autograder.reports.pages import document, render, style
-from autograder.result import Result, for_student
+from autograder.result import Question, Result, for_student
+
+ShowAnswer = Callable[[Question], Markup]
 
 
 class Titled(Protocol):
@@ -35,16 +37,18 @@ def feedback_body(
     *,
     staff: bool = False,
     searching: bool = False,
+    show_answer: ShowAnswer | None = None,
 ) -> Markup:
     """To place inside an element of class `ag`. Only `staff` see what hidden checks found.
 
     `searching` says that the search for faulty lines is under way, so the page may yet change.
+    `show_answer` draws a written answer and its figures, in place of the plain Markdown.
     """
     if not staff:
         result = for_student(result, assignment.config.release_details)
     if searching and result.search_due:
         remarks = [*remarks, "Your code is still being searched for a line to point to."]
-    return _body(assignment.title, result, name, remarks, points=True)
+    return _body(assignment.title, result, name, remarks, points=True, show_answer=show_answer)
 
 
 def notebook_fragment(result: Result) -> str:
@@ -53,7 +57,14 @@ def notebook_fragment(result: Result) -> str:
     return f'{style()}<div class="ag ag-cell tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
-def _body(title: str, result: Result, name: str, remarks: Sequence[str], points: bool) -> Markup:
+def _body(
+    title: str,
+    result: Result,
+    name: str,
+    remarks: Sequence[str],
+    points: bool,
+    show_answer: ShowAnswer | None = None,
+) -> Markup:
     items = plan_result(result, points) if result.status == "graded" else []
     cards = root_cause_first(items)
     to_fix = [item for item in cards if item.needs_work]
@@ -66,6 +77,7 @@ def _body(title: str, result: Result, name: str, remarks: Sequence[str], points:
         name=name,
         remarks=remarks,
         points=points,
+        show_answer=show_answer,
         items=items,
         cards=cards,
         start=to_fix[0] if points and len(to_fix) > 1 else None,

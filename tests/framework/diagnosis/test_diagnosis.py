@@ -98,7 +98,7 @@ SCALE = {  # what `scale` returns, and its diagnosis
     "np.sqrt(x) ** 2 * 1.5": "NaN",
     "print(x)": "returns None",
     "np.sin(x)": None,
-    "0 * x": None,
+    "0 * x": "all zeros",
     "x * x if len(x) == 2 and x[0, 0] == 5 else np.cos(x)": None,
 }
 OTHERS = {

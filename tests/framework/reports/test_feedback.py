@@ -3,16 +3,17 @@ import random
 import re
 import shutil
 from types import SimpleNamespace
+from typing import get_args
 from xml.etree import ElementTree
 
 import pytest
 
-from autograder.reports.class_report import ClassReport
+from autograder.reports.class_report import CAUSES, ClassReport
 from autograder.reports.feedback import feedback_body, feedback_page, notebook_fragment
 from autograder.reports.feedback_plan import plan_question
 from autograder.reports.plot import HEIGHT, WIDTH, plot
 from autograder.reports.text import clip
-from autograder.result import CheckResult, Question, Series
+from autograder.result import Cause, CheckResult, Diagnosis, Hold, LookAt, Question, Series
 
 HIDDEN = CheckResult(
     "test_fit[SECRET]",
@@ -139,7 +140,7 @@ def test_in_a_browser_every_field_stays_text_and_fits_a_phone(browser, assignmen
     check = CheckResult(
         text, text, "error", True, 1, text, text, text, [Series([1.0, 2.0], [2.0, 1.0])]
     )
-    fields = dict.fromkeys(("title", "answer", "comment", "code", "behaviour"), text)
+    fields = dict.fromkeys(("title", "answer", "comment", "code", "behaviour", "example"), text)
     wrong = {"score": 0, "checks": [check], **fields}
     result = graded(
         text,
@@ -174,3 +175,63 @@ def test_in_a_browser_a_cell_leaves_the_notebook_alone(browser, graded):
     page.set_content(notebook + notebook_fragment(graded()))
     assert page.evaluate(styles) == before
     assert page.inner_text(".ag").count("Passed") == 2
+
+
+def test_a_page_gives_the_diagnosis_then_the_marked_line_then_the_example(assignment, graded):
+    wrong = {
+        "score": 0,
+        "checks": [HIDDEN],
+        "diagnosis": "Halved.",
+        "code": "def fit(x):\n    return x < 2\n    return x < 2",
+        "marked_line": 3,
+        "look_at": [LookAt("work.ipynb", 4, 9, "return x < 2")],
+        "example": "Called fit(<3>)",
+    }
+    page = feedback_page(assignment, graded(fit=wrong))
+    marked = "2\n<mark>    return x &lt; 2</mark></pre>"
+    order = ["Halved.", "line 9 of cell 4 in work.ipynb", marked, "fit(&lt;3&gt;)", HIDDEN.title]
+    assert sorted(order, key=page.index) == order
+
+
+@pytest.mark.parametrize(
+    ("general", "caused_by", "times"), [(0, [], 1), (1, [], 2), (1, ["fit"], 1)]
+)
+def test_one_mistake_is_told_once(assignment, graded, general, caused_by, times):
+    diagnoses = [Diagnosis("half", "Halved.", bool(general))]
+    wrong = {"score": 1, "checks": [HIDDEN], "diagnosis": "Halved.", "diagnoses": diagnoses}
+    result = graded(fit=wrong, curve=wrong | {"caused_by": caused_by})
+    report = ClassReport(assignment)
+    report.add(result)
+    assert feedback_page(assignment, result).count("Halved.") == times
+    assert report.page().count("Halved.") == times
+    assert [group.size for group in report.mistakes()] == [1] * times
+
+
+def test_a_held_score_is_provisional_and_staff_see_how_to_accept_it(assignment, graded):
+    hold = Hold("missing_package", "The grader does not have the module cv2.")
+    page = feedback_page(assignment, graded(holds=[hold]))
+    assert "provisional" in page and hold.reason in page
+    assert "rovisional" not in feedback_page(assignment, graded())
+    report = ClassReport(assignment)
+    for student in "ab":
+        report.add(graded(student, holds=[hold, Hold("missing_package", "Nor jax.")]))
+    assert report.held["missing_package"].count == report.held_count == 2
+    assert report.page().count("autograder accept curves --cause missing_package") == 1
+    assert CAUSES.keys() == set(get_args(Cause))
+
+
+def test_markdown_and_figures_are_shown_and_fetch_nothing(assignment, graded):
+    answer = (
+        r"**Bold** $\{x\}$ <img src=x> ![a](http://x/a.png) [b](javascript:c)" "\n\n|a|\n|-:|\n|1|"
+    )
+    figures = [b"\x89PNG\r\n\x1a\nrest", b"<svg onload=x>"]
+    written = {"marked_by_staff": True, "answer": answer, "figures": figures, "checks": []}
+    body = feedback_body(assignment, graded(curve=written))
+    assert "<strong>Bold</strong>" in body and r"\{x\}" in body and "<td>1</td>" in body
+    assert re.findall(r'<img [^>]*src="([^,]*)', body) == ["data:image/png;base64"]
+    assert body.count("<img") == 1 and not re.search(r'href="[^#]|style=', body)
+
+
+def test_a_score_set_by_staff_is_not_called_passed(assignment, graded):
+    page = feedback_page(assignment, graded(fit={"checks": [HIDDEN], "overridden": True}))
+    assert "Set by staff" in page and "no longer decide" in page

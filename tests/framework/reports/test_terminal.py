@@ -5,7 +5,9 @@ from rich.console import Console
 
 from autograder.reports.class_report import ClassReport
 from autograder.reports.terminal import print_result, print_summary, question_text
-from autograder.result import CheckResult
+from autograder.result import CheckResult, Hold
+
+pytestmark = pytest.mark.quick
 
 
 def printed(function, *arguments, encoding="utf-8", terminal=False, **options):
@@ -68,3 +70,12 @@ def test_the_summary_fits_a_screen_and_never_hides_a_fault(assignment, graded, s
     assert ("s9 " in text) == (size == 10)
     assert "unlucky (grader_fault): No sandbox." in text and f"{size + 1:,} graded" in text
     assert text.count("No time.") == 1 and "twice (flagged): Two files." in text
+
+
+def test_the_summary_groups_held_students_by_cause(assignment, graded):
+    report = ClassReport(assignment)
+    report.add(graded("17", holds=[Hold("two_files", "a.py and b.py differ.")]), "Kim")
+    report.add(graded("18", holds=[Hold("two_files", "a.py and b.py differ.")]))
+    text = printed(print_summary, report)
+    assert "Kim (17), 18: a.py and b.py differ." in text and "2 graded; 2 held." in text
+    assert text.count("autograder accept curves --cause two_files") == 1

@@ -1,7 +1,4 @@
-import html
-import re
-
-from support import autograder, results, write
+from support import autograder, write
 
 SUITE = '''
 import pytest
@@ -15,7 +12,7 @@ def test_squares(student, reference):
 '''
 
 
-def test_an_unexplained_group_becomes_a_diagnosis(tmp_path):
+def test_pages_show_public_checks_in_full_and_hidden_ones_not(tmp_path):
     course = write(
         tmp_path,
         {
@@ -35,11 +32,3 @@ def test_an_unexplained_group_becomes_a_diagnosis(tmp_path):
     assert not any("86421" in page or "<script" in page for page in pages.values())
     assert "86421" in (out / "results.json").read_text(encoding="utf-8")
     assert "x**3" in pages["kim"] and '<svg class="plot"' in pages["kim"]
-
-    report = (out / "report.html").read_text(encoding="utf-8")
-    example = html.unescape(re.search(r"<pre[^>]*>(.*?)</pre>", report, re.DOTALL)[1])
-    write(course, {"solutions/maths/mistakes/cubes.py": f'"""Those are cubes."""\n{example}\n'})
-    autograder("grade", "maths", "class", "--out", out, "--jobs", 1, cwd=course)
-    diagnoses = {who: found["questions"][0]["diagnosis"] for who, found in results(out).items()}
-    assert diagnoses == {"kim": "Those are cubes.", "이 서연": "Those are cubes.", "lee": None}
-    assert "Those are cubes." in (out / "feedback/kim.html").read_text(encoding="utf-8")

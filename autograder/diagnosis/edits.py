@@ -1,0 +1,304 @@
+"""The small edits that the search tries on a student's function.
+
+The vocabulary is fixed here, or comes from the function itself. Nothing comes from the reference.
+Edits are given in rounds, from the smallest to the largest.
+"""
+
+import ast
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations
+from typing import Any
+
+from autograder.course.solution import Function
+from autograder.diagnosis.mutants import Change, replaced, slips
+from autograder.diagnosis.statement_edits import (
+    Block,
+    BlockOperators,
+    in_every_block,
+    indentation,
+    last_line,
+    spliced,
+    whole_statements,
+    within,
+)
+
+ROUNDS = 4
+_ALIKE = [
+    ("append", "extend"), ("pop", "remove"), ("sort", "reverse"), ("randn", "rand"),
+    ("standard_normal", "random"), ("normal", "uniform"), ("log", "log2", "log10"), ("std", "var"),
+    ("mean", "median"), ("hstack", "vstack"), ("split", "array_split"), ("abs", "sign", "square"),
+    ("min", "argmin"), ("max", "argmax"), ("int", "round", "float"), ("list", "tuple", "sorted"),
+    ("dot", "outer", "multiply"), ("shuffle", "permutation"), ("keys", "values", "items"),
+]  # fmt: skip
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
+_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Pow, ast.MatMult)
+_REDUCTIONS = {"sum", "mean", "max", "min", "std", "var", "argmax", "argmin", "norm", "prod"}
+_REDUCTIONS |= {"concatenate", "stack", "cumsum", "any", "all", "median", "sort"}
+
+# In these templates `_` stands for the student's expression, and `__` for one of their variables.
+_NUDGES = ("_ + 1", "_ - 1")
+_PLAIN = (
+    "-_", "_ * 2", "_ / 2", "len(_)", "list(_)", "tuple(_)", "[_]", "(_,)", "_[::-1]", "_[0]",
+    "_[1]", "_[1:]", "_[:-1]", "_.copy()", "abs(_)", "sorted(_)", "not _",
+)  # fmt: skip
+_NUMERIC = (
+    "_.copy()", "-_", "1 - _", "_ * 2", "_ / 2", "abs(_)", "_ ** 2", "_ ** 0.5", "_.T", "_[::-1]",
+    "_.astype(float)", "_.reshape(-1, 1)", "_.ravel()", "_.sum()", "_.mean()", "_[1:]", "_[:-1]",
+)  # fmt: skip
+_WITH_A_VARIABLE = (
+    "_ * __", "_ / __", "_ + __", "_ - __", "_[:__]", "_ / len(__)", "_ * len(__)", "_ / (1 - __)",
+    "_ * (1 - __)",
+)  # fmt: skip
+_RETURNS = ("__", "len(__)", "__ + 1")
+_CONSTANT_RETURNS = ("0", "False", "True", "[]")
+
+
+class Editor:
+    """Gives the edits of one function. `fields` are its class's attributes, if it has one."""
+
+    def __init__(self, function: Function, fields: list[str], numeric: bool) -> None:
+        self.function, self.fields = function, fields
+        self.templates = _NUMERIC if numeric else _PLAIN
+        nodes = list(ast.walk(function))
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        found = [node.arg for node in nodes if isinstance(node, ast.arg)]
+        found += [name.id for name in names if isinstance(name.ctx, ast.Store)]
+        self.variables = [name for name in dict.fromkeys(found) if name not in ("self", "_")]
+        read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+        self.unused = [name for name in self.variables if name not in read]
+        self.values = [_parsed(name) for name in self.variables]
+        self.values += [_parsed(f"self.{field}") for field in fields]
+        # What is called, indexed or has an attribute taken is seldom the value that is off.
+        self._inner = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
+        self._inner |= {id(n.value) for n in nodes if isinstance(n, ast.Attribute | ast.Subscript)}
+        docstring = ast.get_docstring(function, clean=False)
+        texts = [n.value for n in nodes if isinstance(n, ast.Constant) and type(n.value) is str]
+        self.texts = [text for text in dict.fromkeys(texts) if text != docstring]
+
+    def edits(self, round_number: int) -> Iterator[Change]:
+        """Copies of the function, each with one edit of this round's size."""
+        rounds: list[list[BlockOperators]] = [
+            [within(self._one_symbol), indentation, self._missing_return],
+            [within(self._another_name), within(_rearranged), whole_statements],
+            [within(self._a_little_more), within(self._another_argument), self._early_return],
+            [within(self._wrapped), within(self._with_a_variable)],
+        ]
+        for operators in rounds[round_number]:
+            yield from in_every_block(self.function, operators)
+
+    def _one_symbol(self, node: ast.AST) -> Iterator[ast.AST]:
+        if not isinstance(node, ast.stmt | ast.BinOp):
+            yield from slips(node)
+        match node:
+            case ast.Break():
+                yield ast.Continue()
+            case ast.Continue():
+                yield ast.Break()
+            case ast.Constant(0 | 1 as value) if type(value) is int:
+                yield ast.Constant(-1)
+            case ast.Constant(str(value)) if value in self.texts:
+                yield from (ast.Constant(text) for text in self.texts if text != value)
+            case ast.Name(name, ast.Load()):
+                yield from (ast.Name(other, ast.Load()) for other in _alike(name))
+                if name in self.variables:
+                    yield from (ast.Name(other, ast.Load()) for other in self.unused)
+            case ast.Attribute(owner, name, ast.Load()):
+                yield from (ast.Attribute(owner, other, ast.Load()) for other in _alike(name))
+
+    def _another_name(self, node: ast.AST) -> Iterator[ast.AST]:
+        match node:
+            case ast.Name(name, context) if name in self.variables:
+                others = [other for other in self.variables if other != name]
+                yield from (ast.Name(other, context) for other in others)
+            case ast.Attribute(ast.Name("self") as owner, name, context) if name in self.fields:
+                others = [other for other in self.fields if other != name]
+                yield from (ast.Attribute(owner, other, context) for other in others)
+            case ast.cmpop() if isinstance(node, _ORDERINGS):
+                yield from (kind() for kind in _ORDERINGS if not isinstance(node, kind))
+            case ast.operator() if isinstance(node, _ARITHMETIC):
+                yield from (kind() for kind in _ARITHMETIC if not isinstance(node, kind))
+
+    def _a_little_more(self, node: ast.AST) -> Iterator[ast.AST]:
+        """One more or less where something is counted, and one more step on a statement's value."""
+        match node:
+            case ast.Slice() | ast.Subscript() | ast.Compare() | ast.Call(ast.Name("range")):
+                yield from _in_each_operand(node, _NUDGES)
+        match node:
+            case ast.Return(ast.Tuple() as value) | ast.Assign(_, ast.Tuple() as value):
+                for changed in _in_each_operand(value, (*_NUDGES, *self.templates)):
+                    yield replaced(node, "value", changed)
+            case ast.Return(ast.expr()) | ast.Assign() | ast.AugAssign():
+                for template in (*_NUDGES, *self.templates):
+                    yield replaced(node, "value", _filled(template, node.value))
+            case ast.For():
+                for template in ("_.copy()", "_[::-1]", "_[1:]", "_[:-1]", "range(len(_))"):
+                    yield replaced(node, "iter", _filled(template, node.iter))
+            case ast.If() | ast.While() | ast.IfExp():
+                yield replaced(node, "test", _filled("not _", node.test))
+
+    def _another_argument(self, node: ast.AST) -> Iterator[ast.AST]:
+        if isinstance(node, ast.Constant) and not isinstance(node.value, str | bool):
+            yield from self.values
+        if not isinstance(node, ast.Call):
+            return
+        name = _called_name(node)
+        keywords: list[tuple[str, object]] = []
+        if name in _REDUCTIONS:
+            keywords += [("axis", 0), ("axis", 1), ("axis", -1), ("keepdims", True)]
+        if name in ("sort", "sorted"):
+            keywords.append(("reverse", True))
+        if name in ("std", "var"):
+            keywords.append(("ddof", 1))
+        for key, value in keywords:
+            added = ast.keyword(key, ast.Constant(value))  # type: ignore[arg-type]
+            yield replaced(node, "keywords", [*node.keywords, added])
+        if name.endswith("_like") or name in ("array", "asarray"):
+            yield replaced(node, "keywords", [ast.keyword("dtype", _parsed("float"))])
+        for variable in self.unused:
+            yield replaced(node, "args", [*node.args, _parsed(variable)])
+            added = ast.keyword(variable, _parsed(variable))
+            yield replaced(node, "keywords", [*node.keywords, added])
+
+    def _is_a_value(self, node: ast.AST) -> bool:
+        if id(node) in self._inner or not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+            return False
+        return isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.BinOp)
+
+    def _wrapped(self, node: ast.AST) -> Iterator[ast.AST]:
+        if self._is_a_value(node):
+            for template in (*_NUDGES, *self.templates):
+                yield _filled(template, node)
+
+    def _with_a_variable(self, node: ast.AST) -> Iterator[ast.AST]:
+        match node:
+            case ast.Return(ast.expr()) | ast.Assign() | ast.AugAssign():
+                for value in self.values:
+                    for template in _WITH_A_VARIABLE:
+                        yield replaced(node, "value", _filled(template, node.value, value))
+            case ast.Name(name, ast.Load()) if name in self.variables:
+                for variable in self.variables:
+                    yield _filled("_[__]", node, _parsed(variable))
+                    yield _filled("_[:__]", node, _parsed(variable))
+            case ast.Constant(int()):
+                yield from (_filled("len(_)", value) for value in self.values)
+
+    def _returns(self) -> Iterator[ast.stmt]:
+        for template in _RETURNS:
+            for value in self.values:
+                yield ast.Return(_filled(template, value, value))
+        for constant in _CONSTANT_RETURNS:
+            yield ast.Return(_parsed(constant))
+
+    def _missing_return(self, block: Block, place: int) -> Iterator[Change]:
+        statement = block[place]
+        match statement:
+            case ast.Expr(ast.Call(ast.Name("print"), [*_, value]) | value):
+                if not isinstance(value, ast.Constant):
+                    yield spliced(block, place, [ast.Return(value)])
+            case ast.Return(None):
+                for added in self._returns():
+                    yield spliced(block, place, [added])
+        is_last = block is self.function.body and statement is block[-1]
+        if is_last and not isinstance(statement, ast.Return):
+            for added in self._returns():
+                yield Change([*block, added], last_line(statement))
+
+    def _early_return(self, block: Block, place: int) -> Iterator[Change]:
+        """Another value returned, or a loop left as soon as something is found."""
+        statement = block[place]
+        if isinstance(statement, ast.Return):
+            for added in self._returns():
+                yield spliced(block, place, [added])
+        elif statement is block[-1] and block is not self.function.body:
+            yield spliced(block, place, [statement, ast.Break()])
+
+
+def _rearranged(node: ast.AST) -> Iterator[ast.AST]:
+    """The same parts in another order or grouping, or with one of them left out."""
+    match node:
+        case ast.BinOp(left, operator, right):
+            yield from slips(node)
+            yield ast.BinOp(right, operator, left)
+            if isinstance(left, ast.BinOp):  # brackets, as in 1 / 2 * m
+                yield ast.BinOp(left.left, left.op, ast.BinOp(left.right, operator, right))
+            if isinstance(right, ast.BinOp):
+                yield ast.BinOp(ast.BinOp(left, operator, right.left), right.op, right.right)
+        case ast.BoolOp(_, values):
+            yield from values
+        case ast.Tuple(items) | ast.List(items):
+            yield from (replaced(node, "elts", order) for order in _reorderings(items))
+        case ast.Call(_, arguments, keywords):
+            yield from (replaced(node, "args", order) for order in _reorderings(arguments))
+            yield from arguments[:1]
+            if isinstance(node.func, ast.Attribute):
+                yield node.func.value
+            if arguments:
+                yield replaced(node, "args", arguments[:-1])
+            for keyword in keywords:
+                yield replaced(node, "keywords", [k for k in keywords if k is not keyword])
+        case ast.Slice(lower, upper, step):
+            yield ast.Slice(upper, lower, step)
+        case ast.Subscript(whole, index, ast.Load()):
+            yield whole
+            if not isinstance(index, ast.Slice | ast.Tuple | ast.Constant):
+                yield index
+
+
+def _reorderings(items: list[ast.expr]) -> Iterator[list[ast.expr]]:
+    if not 2 <= len(items) <= 6:
+        return
+    for first, second in combinations(range(len(items)), 2):
+        order = list(items)
+        order[first], order[second] = order[second], order[first]
+        yield order
+    if len(items) > 2:
+        yield [*items[1:], items[0]]
+        yield [items[-1], *items[:-1]]
+
+
+def _in_each_operand(node: ast.AST, templates: tuple[str, ...]) -> Iterator[ast.AST]:
+    """Copies of the node, each with one template around one of its operands."""
+    for field in ("lower", "upper", "slice", "left", "comparators", "args", "elts"):
+        value = getattr(node, field, None)
+        operands = value if isinstance(value, list) else [value]
+        for place, operand in enumerate(operands):
+            if operand is None or isinstance(operand, ast.Slice | ast.Constant | ast.Starred):
+                continue
+            for template in templates:
+                filled = _filled(template, operand)
+                if isinstance(value, list):
+                    yield replaced(node, field, [*value[:place], filled, *value[place + 1 :]])
+                else:
+                    yield replaced(node, field, filled)
+
+
+def _filled(template: str, value: Any, variable: ast.expr | None = None) -> ast.expr:
+    """The template's expression, with `value` for `_` and `variable` for `__`."""
+
+    def fill(node: Any) -> Any:
+        if isinstance(node, ast.Name):
+            return {"_": value, "__": variable}.get(node.id, node)
+        if isinstance(node, list):
+            return [fill(item) for item in node]
+        if isinstance(node, ast.expr):
+            return type(node)(**{field: fill(part) for field, part in ast.iter_fields(node)})
+        return node
+
+    return fill(_parsed(template))  # type: ignore[no-any-return]
+
+
+@cache
+def _parsed(expression: str) -> ast.expr:
+    return ast.parse(expression, mode="eval").body
+
+
+def _alike(name: str) -> list[str]:
+    return [other for group in _ALIKE if name in group for other in group if other != name]
+
+
+def _called_name(call: ast.Call) -> str:
+    match call.func:
+        case ast.Name(name) | ast.Attribute(_, name):
+            return name
+    return ""

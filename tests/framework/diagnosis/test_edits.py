@@ -1,0 +1,54 @@
+"""The search's edits, and the step counts that keep an edited loop from running for ever."""
+
+import ast
+import marshal
+from types import FunctionType
+
+import pytest
+
+from autograder.diagnosis.edited_code import FunctionCompiler
+from autograder.diagnosis.edits import ROUNDS, Editor
+from autograder.diagnosis.student_code import StudentFunction
+from autograder.loading.statements import Source
+
+pytestmark = pytest.mark.quick
+
+
+def parsed(body):
+    return ast.parse("def f(x, n):\n" + "\n".join(f" {line}" for line in body.split("|"))).body[0]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right", "line"),
+    [
+        ("for i in x:| n += i| return n", "for i in x:| n += i|return n", 4),
+        ("for i in x:| y = i|n += y|return n", "for i in x:| y = i| n += y|return n", 4),
+        ("for i in x:| if i: return 1| else: return 0", "for i in x:| if i: return 1|return 0", 4),
+        ("for i in x:| t = 0| t += i|return t", "t = 0|for i in x:| t += i|return t", 3),
+        ("y = x + n", "y = x + n|return y", 2),
+        ("print(x + n)", "return x + n", 2),
+        ("return x.sort()", "x.sort()|return x", 2),
+        ("y = x|y[0] = n|return y", "y = x.copy()|y[0] = n|return y", 2),
+        ("x *= n|return x", "x = x * n|return x", 2),
+        ("return x - n", "return x - n.reshape(-1, 1)", 2),
+        ("return x.sum() / n", "return x.sum(axis=1) / n", 2),
+        ("return 1 / 2 * n", "return 1 / (2 * n)", 2),
+        ("return list(range(n))", "return list(range(n + 1))", 2),
+        ("return g(x)", "return g(x, n)", 2),
+        ("return (x,|  x - n)", "return (x, x + n)", 3),
+    ],
+)
+def test_a_beginners_slip_is_one_edit_from_right(wrong, right, line):
+    function = parsed(wrong)
+    before, editor = ast.dump(function), Editor(function, [], numeric=True)
+    edits = [edit for number in range(ROUNDS) for edit in editor.edits(number)]
+    assert line in [edit.line for edit in edits if ast.dump(edit.node) == ast.dump(parsed(right))]
+    assert ast.dump(function) == before
+
+
+def test_an_endless_loop_runs_out_of_steps():
+    function = StudentFunction(parsed("while x:| n += 1|return n"), None, Source("a.py", None, ""))
+    counted = FunctionType(marshal.loads(FunctionCompiler(function).compile(function.node, 50)), {})
+    assert counted(False, 3) == 3
+    with pytest.raises(TimeoutError):
+        counted(True, 3)
