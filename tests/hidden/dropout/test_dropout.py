@@ -188,19 +188,23 @@ def test_inference(student, rng, ratio, shape):
 @pytest.mark.question("inference", hint="Inference neither uses the stored mask nor replaces it.")
 def test_inference_between_passes(student, rng):
     """Inference after a training pass leaves the stored mask as it was."""
-    layer, x, dout = student.Dropout(0.35), signal(rng), signal(rng)
+    assert_inference_keeps_the_mask(student.Dropout(0.35), 0.65, rng)
+
+
+def assert_inference_keeps_the_mask(layer, scale, rng):
+    x, dout = signal(rng), signal(rng)
 
     def backward_follows(kept):
         with contextlib.suppress(Exception):
             return np.array_equal(np.asarray(layer.backward(dout.copy())) != 0, kept)
 
-    # Only backward can show the stored mask. If it or training is broken, other questions say so.
+    # Only backward can show the stored mask. If it or training is broken, other checks say so.
     visible = False
     with contextlib.suppress(Exception):
         passes = (np.asarray(layer.forward(x.copy(), True)) != 0 for _ in range(3))
         visible = backward_follows(next(passes)) and backward_follows(next(passes))
         kept = next(passes)
-    assert_inference(layer, 0.65, signal(rng))
+    assert_inference(layer, scale, signal(rng))
     if visible and not backward_follows(kept):
         pytest.fail("After inference, backward no longer uses the last training mask.")
 
@@ -256,8 +260,6 @@ def test_inverted_backward(student, rng):
 @pytest.mark.question("inverted", weight=2, hint="The scaling was already done in training.")
 def test_inverted_inference(student, rng):
     """Inference returns x, and leaves the stored mask as it was."""
-    layer, x, dout = student.InvertedDropout(0.35), signal(rng), signal(rng)
-    assert_inference(layer, 1.0, x)
-    kept = train(layer, "InvertedDropout", 0.35, x)
+    layer = student.InvertedDropout(0.35)
     assert_inference(layer, 1.0, signal(rng))
-    assert_backward(layer, kept, 1 / 0.65, dout)
+    assert_inference_keeps_the_mask(layer, 1.0, rng)

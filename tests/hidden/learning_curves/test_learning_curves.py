@@ -80,6 +80,12 @@ def test_error(student, reference, rng, shapes):
 # fit or squared_error.
 
 
+def unsorted_sizes(rng, least):
+    """Three row counts, far enough apart to have different errors, and in neither order."""
+    small, middle, large = (least + step + int(rng.integers(2)) for step in (0, 3, 6))
+    return [middle, small, large]
+
+
 def compare_curves(student, reference, data, **options):
     expected = reference.learning_curve(*data, **options)
     train_errors, val_errors = call(student.learning_curve, *data, **options)
@@ -95,7 +101,7 @@ def test_curve_without_penalty(student, reference, rng, options):
     """The learning curve for given sizes, with lam at 0 or left out."""
     columns = 1 if options else 2
     data = *problem(rng, 14, columns), *problem(rng, 17, columns)
-    compare_curves(student, reference, data, sizes=[5, 8, 14], **options)
+    compare_curves(student, reference, data, sizes=[*unsorted_sizes(rng, 5), 14], **options)
 
 
 @pytest.mark.question("curve", hint="lam shapes the fit, but is no part of either error.")
@@ -103,7 +109,7 @@ def test_curve_without_penalty(student, reference, rng, options):
 def test_curve_with_penalty(student, reference, rng, columns, lam, val_rows):
     """The learning curve for given sizes, with a penalty."""
     data = *problem(rng, 15, columns), *problem(rng, val_rows, columns)
-    compare_curves(student, reference, data, lam=lam, sizes=[4, 7, 12])
+    compare_curves(student, reference, data, lam=lam, sizes=unsorted_sizes(rng, 4))
 
 
 @pytest.mark.question("curve", weight=2, hint="The sizes run from one row to all of them.")

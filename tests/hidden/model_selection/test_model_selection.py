@@ -52,6 +52,7 @@ def predictions(rng, counts):
 @pytest.mark.parametrize("counts", [(41, 23, 7, 18), (9, 14, 47, 31)])
 def test_misclassification(student, rng, counts):
     """The share of wrong predictions."""
+    counts = tuple(rng.integers(0, 5, 4) + counts)
     y, p = predictions(rng, counts)
     rate = call(student.misclassification_rate, y, p)
     assert_close(rate, sum(counts[2:]) / len(y), what="the misclassification rate")

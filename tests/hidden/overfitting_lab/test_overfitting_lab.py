@@ -14,7 +14,7 @@ from autograder import assert_close
 # The training, validation and fresh reports for `cure`, and the network that it is given:
 # train(tinynet.new_network(2, seed=9), *SURVEYS[:2], epochs=1000, rate=0.2), to four decimals.
 SURVEYS = tinynet.survey(60, 18), tinynet.survey(60, 19), tinynet.survey(2000, 99)
-OVERFITTED = json.loads(Path(__file__).with_name("overfitted.json").read_text(encoding="utf-8"))
+OVERFITTED = Path(__file__).with_name("overfitted.json")
 
 
 def network(rng, *sizes):
@@ -207,7 +207,8 @@ def test_cure(student, rng):
     # turns the map. The first layer turns with it, which leaves the course of training as it was.
     turn = np.linalg.qr(rng.normal(size=(2, 2)))[0]
     train_set, val_set, fresh_set = ((X @ turn, y) for X, y in SURVEYS)
-    (W, b), *rest = [(np.array(W), np.array(b)) for W, b in OVERFITTED]
+    layers = json.loads(OVERFITTED.read_text(encoding="utf-8"))
+    (W, b), *rest = [(np.array(W), np.array(b)) for W, b in layers]
     cured = call(student.cure, [(turn.T @ W, b), *rest], train_set, val_set)
     cured = [(np.asarray(W), np.asarray(b)) for W, b in cured]
     seen, fresh = tinynet.loss(cured, *train_set), tinynet.loss(cured, *fresh_set)

@@ -79,9 +79,9 @@ def test_gradient(student, reference, rng, part, kind):
     unchanged(weights, before, "the weights")
 
 
-@pytest.mark.question("gradient", weight=2, hint="A weight of exactly 0 is pushed neither way.")
+@pytest.mark.question("gradient", weight=2, hint="Only a weight of exactly 0 is not pushed.")
 def test_zero_weights(student, reference, rng):
-    """The L1 gradient when some weights are zero."""
+    """The L1 gradient when some weights are zero, or nearly so."""
     for kind in ("float", "int"):
         weights = draw(rng, (3, 4, 2), kind)
         zero = rng.permutation(weights.size).reshape(weights.shape) < 8
@@ -92,6 +92,12 @@ def test_zero_weights(student, reference, rng):
             pytest.fail("The L1 gradient of a zero weight is not zero.")
         assert_close(found["l1"], wanted["l1"], **CLOSE, what="l1")
         assert_close(np.asarray(found["total"])[zero], np.zeros(8), what="total at zero weights")
+    # The tolerance allows the usual guard against dividing by zero, W / (abs(W) + 1e-8).
+    tiny = np.geomspace(2e-6, 0.02, 12) * rng.uniform(1, 2, 12) * np.resize([1, -1], 12)
+    model, expected = models(student, reference, rng, tiny.reshape(3, 2, 2))
+    found, wanted = gradients(model), gradients(expected)
+    for part in ("l1", "total"):
+        assert_close(found[part], wanted[part], rtol=0.02, what=f"{part} at tiny weights")
 
 
 @pytest.mark.question("gradient", hint="Only step changes the weights. Either lambda can be 0.")
@@ -135,7 +141,11 @@ def test_several_steps(student, reference, rng):
     """Several steps in a row."""
     model, expected = models(student, reference, rng, draw(rng, (3, 2, 5)))
     for rate in (0.1, 0.3, 0.05):
-        compare_step(model, expected, rng.normal(size=(3, 2, 5)), rate)
+        # No weight may land nearer to zero than `gradient` looks: that is its question.
+        data_grad = rng.normal(size=(3, 2, 5))
+        landing = expected.forward() - rate * (data_grad + gradients(expected)["total"])
+        data_grad[np.abs(landing) < 0.05] += 0.2 / rate
+        compare_step(model, expected, data_grad, rate)
 
 
 @pytest.mark.question("update", hint="Work from the current weights on every call.")

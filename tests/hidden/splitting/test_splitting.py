@@ -38,7 +38,7 @@ def dataset(rng, rows, columns=3):
     """Rows sorted by their first column, which numbers them, and labels that are sorted too."""
     X = rng.normal(size=(rows, columns))
     X[:, 0] = np.arange(rows)
-    return X, np.arange(rows) // 3
+    return X, np.arange(rows) // 3 + rng.integers(1000)
 
 
 def split(student, name, X, y, *args, **options):
