@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from autograder.cli import cli, course_option
-from autograder.cli.serve import web_course
+from autograder.cli.serve import url_option, web_course
 
 
 @cli.group()
@@ -15,7 +15,7 @@ def staff() -> None:
 
 @staff.command()
 @click.argument("name", nargs=-1, required=True, metavar="NAME")
-@click.option("--url", help="The web app's address. Default: where it was last served.")
+@url_option
 @course_option
 def add(name: tuple[str, ...], url: str | None, course_dir: Path) -> None:
     """Print a sign-in link for NAME, who is credited with the decisions made through it.
@@ -25,7 +25,7 @@ def add(name: tuple[str, ...], url: str | None, course_dir: Path) -> None:
     course = web_course(course_dir)
     from autograder.gradebook.database import Gradebook
     from autograder.web import accounts
-    from autograder.web.platforms import Registry
+    from autograder.web.lti.platforms import Registry
 
     address = Registry(course.root).address(url)
     with Gradebook(course) as book:

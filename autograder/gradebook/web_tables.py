@@ -10,6 +10,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     Table,
     Text,
     UniqueConstraint,
@@ -39,7 +40,7 @@ people = Table(  # someone in two classes has two rows
     Column("subject", Text, nullable=False),  # the LMS's id for them
     Column("name", Text, nullable=False),
     Column("staff", Boolean, nullable=False),  # as of their latest launch
-    Column("was_staff", Boolean, nullable=False, server_default=false()),  # in any launch
+    Column("on_trial", Boolean, nullable=False, server_default=false()),  # ever staff here
     UniqueConstraint("class_id", "subject", name="one_person"),
 )
 
@@ -50,11 +51,13 @@ links = Table(  # a student has opened an assignment; their grade goes to `line_
     Column("assignment", Text, nullable=False),
     Column("person_id", Integer, ForeignKey("lti_people.id"), nullable=False),
     Column("line_item", Text, nullable=False),  # empty if the link has no grade column
+    Column("readable", Boolean, nullable=False, server_default=false()),  # we may read the column
+    Column("typed", Double),  # as a percentage: a grade in the LMS that we did not send
     Column("sent", Text),  # JSON: the score that the LMS took last
     Column("stamp", Double),  # the timestamp of the latest try
     Column("due_at", Double),  # when to try next; null while the LMS is up to date
     Column("failures", Integer),
-    Column("error", Text),
+    Column("error", Text),  # why the grade has not arrived
     UniqueConstraint("assignment", "person_id", "line_item", name="one_link"),
     Index("links_due", "due_at"),
 )
@@ -90,6 +93,15 @@ sessions = Table(  # a row for each class that a session cookie opens
     Column("expires_at", Double, nullable=False),
     Index("sessions_by_browser", "browser"),
     Index("sessions_by_expiry", "expires_at"),
+)
+
+drafts = Table(  # an upload that waits for the student's answer to a question about it
+    "web_drafts",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("owner", Text, nullable=False),  # a person, in one class and one assignment
+    Column("data", LargeBinary, nullable=False),  # MessagePack: {path: content}
+    Column("received_at", Double, nullable=False),
 )
 
 

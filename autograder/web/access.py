@@ -5,7 +5,8 @@ Class 0 is the whole gradebook, entered by a sign-in link. Two cookies are invol
 - `session` is the credential. Over HTTPS it is partitioned, so that it works in an LMS's iframe.
   A browser therefore holds one for each LMS, and one more for full windows.
 - `browser` opens nothing. It is not partitioned, so a sign-in can find the sessions that the same
-  browser holds elsewhere, and end them. A browser that blocks third-party cookies withholds it.
+  browser holds elsewhere, and end them. A browser that blocks third-party cookies withholds it
+  from iframes; there, static/frame.js at least keeps the Back button from showing such a session.
 """
 
 import hmac
@@ -32,7 +33,7 @@ def student_id(class_id: int, person_id: int) -> str:
 
 def class_of(student: str) -> int:
     """The class in a student's id; 0 if the id did not come from a launch."""
-    match = re.fullmatch(r"lti-([0-9]{1,9})-[0-9]+", student)
+    match = re.fullmatch(r"lti-([0-9]{1,9})-[0-9]{1,9}", student)
     return int(match[1]) if match else 0
 
 
@@ -52,10 +53,12 @@ class Visitor:
     staff: bool
     on_trial: bool  # staff, also in an LMS's student view: what they hand in is not kept
     form_token: str
+    expires_at: float  # of the session; each launch renews it
 
     @property
     def student(self) -> str:
-        return student_id(self.class_id, self.person_id)
+        """Their id in the gradebook; empty for staff who signed in by link."""
+        return student_id(self.class_id, self.person_id) if self.class_id else ""
 
     @property
     def prefix(self) -> str:
@@ -114,22 +117,21 @@ def end_others(site: Site, *, identity: str | None = None, login: str | None = N
 
 
 def start_session(site: Site, response: Response, entry: Entry) -> None:
-    """Sign this browser in, and end the sessions that anybody else has in it."""
-    end_others(site, identity=entry.identity)
+    """Sign this browser in. Call `end_others` first."""
     browser = cookie(site, "browser") or new_secret()
-    secret = new_secret()
+    secret, expiry = new_secret(), time.time() + SESSION_SECONDS
     with site.book.engine.begin() as connection:
         connection.execute(sessions.delete().where(sessions.c.expires_at < time.time()))
-        own = sessions.select().where(_held(site), sessions.c.identity == entry.identity)
-        if connection.execute(own).first():
+        own = sessions.update().where(_held(site), sessions.c.identity == entry.identity)
+        if connection.execute(own, {"expires_at": expiry}).rowcount:
             secret = cookie(site, "session")  # so that forms in their other tabs stay good
         row = vars(entry) | {
             "digest": digest("session", secret),
             "browser": digest("browser", browser),
-            "expires_at": time.time() + SESSION_SECONDS,
+            "expires_at": expiry,
         }
         new = insert(connection, sessions).values(row)
-        connection.execute(new.on_conflict_do_update(["digest", "class_id"], set_=row))
+        connection.execute(new.on_conflict_do_update(index_elements=sessions.primary_key, set_=row))
     set_cookie(site, response, "session", secret)
     set_cookie(site, response, "browser", browser)
 
@@ -141,12 +143,18 @@ def sign_out(site: Site, response: Response, visitor: Visitor) -> None:
     set_cookie(site, response, "session", "", 0)
 
 
-def visitor(site: Site, class_id: int) -> Visitor | None:
+def end_here(site: Site) -> None:
+    """End the sessions that this request's credential opens."""
+    with site.book.engine.begin() as connection:
+        connection.execute(sessions.delete().where(_held(site)))
+
+
+def find_visitor(site: Site, class_id: int) -> Visitor | None:
     """Who is signed in to this class, if anyone is."""
     query = sql.select(
-        sessions.c.identity,
-        *people.c["id", "name", "staff", "was_staff"],
-        *classes.c["title", "approved"],
+        *sessions.c["identity", "expires_at"],
+        *people.c["id", "name", "staff", "on_trial"],
+        classes.c.title,
         named_staff.c.name.label("staff_name"),
     )
     query = query.select_from(sessions.outerjoin(people.join(classes)).outerjoin(named_staff))
@@ -168,9 +176,22 @@ def visitor(site: Site, class_id: int) -> Visitor | None:
         class_title=site.course.config.course if by_link else row.title,
         person_id=row.id or 0,
         staff=by_link or row.staff,
-        on_trial=by_link or row.was_staff,
+        on_trial=by_link or row.on_trial,
         form_token=digest("form", cookie(site, "session")),
+        expires_at=row.expires_at,
     )
+
+
+def admit(site: Site, class_id: int) -> Visitor:
+    """Who is signed in to this class. If nobody is, the request ends here."""
+    visitor = find_visitor(site, class_id) if class_id < 2**31 else None
+    if not visitor:
+        way_in = "Open the assignment from your course's page in the LMS."
+        if not class_id:
+            way_in = "Ask for a new link, which `autograder staff add NAME` prints."
+        why = "Your session has ended, as it does after 12 hours, or if someone else may be here."
+        abort(401, f"{why} {way_in}")
+    return visitor
 
 
 def check_form() -> None:

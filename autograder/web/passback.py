@@ -7,59 +7,88 @@ cannot put an older score over a newer one, and a restart loses nothing.
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import msgspec
-import requests
 import sqlalchemy as sql
-from pylti1p3.exception import LtiServiceException
-from pylti1p3.grade import Grade as Message
 
-from autograder.course.layout import Assignment
+from autograder.course.layout import Assignment, Course
 from autograder.errors import AutograderError
-from autograder.gradebook import attempts, grades
+from autograder.gradebook import attempts, grades, sent
+from autograder.gradebook.release import Seen, Withheld, why_withheld
 from autograder.gradebook.web_tables import classes, links, people
 from autograder.web.access import student_id
-from autograder.web.class_summary import Standing
-from autograder.web.platforms import origin
-from autograder.web.protocol import TIMEOUT, Tool, timestamp
+from autograder.web.lti import protocol, scores
+from autograder.web.lti.platforms import origin
+from autograder.web.lti.scores import Score
 from autograder.web.site import Site, log
 
 TICK_SECONDS = 0.5
 LONGEST_PAUSE = 900  # seconds between tries; it starts at 2 and doubles
+TYPED_PAUSE = 3600  # seconds between looks at whether a typed grade is still there
 SENDERS = 2  # for each platform, so that one that hangs holds up no other
-_CANVAS = "https://canvas.instructure.com/lti/submission"
 
-_links = sql.select(links, *people.c["class_id", "subject", "name"]).join_from(links, people)
+_NOTES = {  # for staff, on the grades that will not go by themselves
+    Withheld.OUTDATED: "Not sent: the tests have changed since it was graded. Regrade to send it.",
+    Withheld.HELD: "Not sent: the score is held until staff accept it.",
+    Withheld.GRADER_FAULT: "Not sent: the grader failed on it, and tries again every minute.",
+    Withheld.TYPED_IN_LMS: "Not sent: another grade was entered in the LMS, and it stays.",
+}
+
+Link = sql.Row[Any]  # a row of `_links`
+_links = (
+    sql.select(links, *people.c["class_id", "subject", "name"], *classes.c["issuer", "client_id"])
+    .select_from(links.join(people).join(classes))
+    .where(~people.c.on_trial, classes.c.approved)
+)
+_at_rest = links.c.due_at.is_(None) | links.c.typed.is_not(None)
 
 
-class Score(msgspec.Struct, frozen=True):
-    given: float | None = None  # None clears the LMS's grade
-    maximum: float = 0.0
-    attempt: int = 0
-    submitted_at: float | None = None
+@dataclass
+class _Outcome:
+    """What a comparison or a try leaves in the link's row."""
+
+    sent: str | None
+    error: str | None = None
+    due_at: float | None = None
+    failures: int | None = None
+    typed: float | None = None
 
 
-def _taken(sent: str | None) -> Score:
-    return msgspec.json.decode(sent, type=Score) if sent else Score()
+@dataclass
+class _Compared:
+    """What an assignment's links were last compared with."""
+
+    course: Course
+    version: str
+    revision: int | None = None
+    standings: dict[int, object] = field(default_factory=dict)  # by link
 
 
-def _wanted(standing: Standing | None) -> Score | None:
-    """None leaves the LMS as it is: a grader fault is never passed back."""
-    if standing is None or standing.state in ("queued", "grader_fault"):
-        return None
-    if standing.score is None and not standing.attempt:
-        return Score()
-    return Score(standing.score, standing.max_score, standing.attempt, standing.submitted_at)
+def _taken(link: Link) -> Score:
+    return msgspec.json.decode(link.sent, type=Score) if link.sent else Score()
+
+
+def _stored(score: Score) -> str:
+    return msgspec.json.encode(score).decode()
+
+
+def _untried_since(link: Link) -> sql.ColumnElement[bool]:
+    """Matches this link, unless a sender has claimed it since it was read."""
+    return (links.c.id == link.id) & links.c.stamp.is_not_distinct_from(link.stamp)
 
 
 class Passback(threading.Thread):
+    """Finds the links that are behind, and hands each to its platform's senders."""
+
     def __init__(self, site: Site) -> None:
         super().__init__(daemon=True)
         self.site = site
-        self._compared: dict[str, object] = {}
+        self._compared: dict[str, _Compared] = {}
         self._senders: dict[tuple[str, str], ThreadPoolExecutor] = {}
         self._sending: dict[int, Future[None]] = {}
 
@@ -68,123 +97,129 @@ class Passback(threading.Thread):
             connection.execute(links.update().where(links.c.due_at.is_not(None)), {"due_at": 0})
         while not self.site.stopping.wait(TICK_SECONDS):
             try:
-                assignments = {each.name: each for each in self.site.course.assignments}
-                for assignment in assignments.values():
-                    self._compare(assignment)
                 if self.site.registry.platforms():  # a TA's laptop leaves sending to the server
+                    assignments = {each.name: each for each in self.site.course.assignments}
+                    for assignment in assignments.values():
+                        self._compare(assignment)
                     self._dispatch(assignments)
             except Exception as error:
                 log.error("Passback: %s", error, exc_info=not isinstance(error, AutograderError))
+                self._compared.clear()
                 self.site.stopping.wait(10)
         for senders in self._senders.values():
             senders.shutdown(wait=False, cancel_futures=True)
 
     def _compare(self, assignment: Assignment) -> None:
-        book = self.site.book
-        state = (assignment.course, book.revision(assignment))
-        if self._compared.get(assignment.name) == state:
-            return
-        standings = self.site.standings.read(assignment)
-        idle = sql.select(links.c.id, links.c.sent, links.c.person_id, people.c.class_id)
-        idle = idle.join_from(links, people).where(
-            links.c.assignment == assignment.name, links.c.due_at.is_(None)
-        )
-        with book.reading() as connection:
-            behind = [
-                link
-                for link, sent, person, class_id in connection.execute(idle).all()
-                if _wanted(standings.get(student_id(class_id, person))) not in (None, _taken(sent))
-            ]
-        for chunk in attempts.chunks(behind):
-            self._update(assignment, links.c.id.in_(chunk) & links.c.due_at.is_(None), due_at=0)
-        self._compared[assignment.name] = state
+        """Mark as due each link whose grade has changed, and note why others are withheld."""
+        book, version = self.site.book, self.site.version(assignment)
+        news = self._news(assignment, version)
+        changes: list[tuple[Link, _Outcome]] = []
+        for grade in grades.read(book, assignment, sorted(news)):
+            withheld = why_withheld(grade, version)
+            score = scores.wanted(assignment, grade, withheld)
+            note = _NOTES.get(withheld) if withheld else None
+            for link in news[grade.student]:
+                if score is not None and not _taken(link).stands_for(score):
+                    changes.append((link, _Outcome(link.sent, due_at=0)))
+                elif note != link.error:
+                    changes.append((link, _Outcome(link.sent, note)))
+        for chunk in attempts.chunks(changes):
+            with book.writing(assignment):
+                for link, outcome in chunk:
+                    _update(self.site, assignment, _untried_since(link), asdict(outcome))
+
+    def _news(self, assignment: Assignment, version: str) -> dict[str, list[Link]]:
+        """By student, the links at rest whose grade may have changed since the last look."""
+        seen = self._compared.get(assignment.name)
+        if not seen or seen.course is not assignment.course or seen.version != version:
+            seen = self._compared[assignment.name] = _Compared(assignment.course, version)
+        revision = self.site.book.revision(assignment)
+        if seen.revision == revision:
+            return {}
+        standings, news = self.site.standings.read(assignment), defaultdict(list)
+        with self.site.book.reading() as connection:
+            query = _links.where(links.c.assignment == assignment.name, _at_rest)
+            for link in connection.execute(query).all():
+                student = student_id(link.class_id, link.person_id)
+                if standings.get(student) is not seen.standings.get(link.id):
+                    seen.standings[link.id] = standings.get(student)
+                    news[student].append(link)
+        seen.revision = revision
+        return news
 
     def _dispatch(self, assignments: dict[str, Assignment]) -> None:
         self._sending = {key: job for key, job in self._sending.items() if not job.done()}
-        due = _links.add_columns(*classes.c["issuer", "client_id"]).join(classes)
-        due = due.where(links.c.due_at <= time.time(), links.c.assignment.in_(assignments))
+        due = _links.where(links.c.due_at <= time.time(), links.c.assignment.in_(assignments))
         with self.site.book.reading() as connection:
             for link in connection.execute(due).all():
                 if link.id not in self._sending:
                     school = (link.issuer, link.client_id)
                     senders = self._senders.setdefault(school, ThreadPoolExecutor(SENDERS))
-                    self._sending[link.id] = senders.submit(self._send, link)
-
-    def _send(self, link: sql.Row[Any]) -> None:
-        assignment = self.site.course.assignment(link.assignment)
-        this = links.c.id == link.id
-        # Moodle compares whole seconds, and refuses a timestamp that equals the last.
-        stamp = max(time.time(), (link.stamp or 0) + 1)
-        with self.site.book.writing(assignment):
-            unclaimed = this & links.c.stamp.is_not_distinct_from(link.stamp)
-            if not self._update(assignment, unclaimed, stamp=stamp, due_at=stamp + 6 * TIMEOUT):
-                return
-            student = student_id(link.class_id, link.person_id)
-            standing = Standing.of(grades.read_one(self.site.book, assignment, student))
-        this &= links.c.stamp == stamp
-        try:
-            if score := _wanted(standing):
-                self._post(link, score, stamp)
-            elif link.stamp:  # an earlier try may have landed unseen, so trust `sent` no longer
-                score = msgspec.structs.replace(_taken(link.sent), maximum=-1)
-        except Exception as error:  # no reply from an LMS may end the retries
-            failures = (link.failures or 0) + 1
-            retry = time.time() + min(2 ** min(failures, 20), LONGEST_PAUSE)
-            self._update(assignment, this, due_at=retry, failures=failures, error=_explain(error))
-        else:
-            sent = msgspec.json.encode(score).decode() if score else None
-            self._update(assignment, this, due_at=None, sent=sent, failures=None, error=None)
-
-    def _post(self, link: sql.Row[Any], score: Score, stamp: float) -> None:
-        platform = self.site.registry.find(link.issuer, link.client_id)
-        if not platform:
-            raise AutograderError("This LMS is no longer registered.")
-        if not link.line_item:
-            raise AutograderError("The link in the LMS has no grade column, or may not set grades.")
-        origin(link.line_item)
-        message = Message().set_user_id(link.subject).set_timestamp(timestamp(stamp))
-        if score.given is not None:
-            message.set_score_given(score.given).set_score_maximum(score.maximum)
-            message.set_activity_progress("Completed").set_grading_progress("FullyGraded")
-        elif score.attempt:
-            message.set_activity_progress("Submitted").set_grading_progress("PendingManual")
-        else:
-            message.set_activity_progress("Initialized").set_grading_progress("NotReady")
-        if score.submitted_at:
-            message.set_submitted_at(timestamp(score.submitted_at))
-        # Unless told otherwise, Canvas counts each score as an attempt; with none left it says 422.
-        is_new = score.attempt not in (0, _taken(link.sent).attempt)
-        for new in (True, False) if is_new else (False,):
-            claims = {"new_submission": new, "prioritize_non_tool_grade": True}  # staff's own stays
-            message.set_extra_claims({_CANVAS: claims})
-            try:
-                return Tool(platform, self.site.keys).post_score(link.line_item, message)
-            except LtiServiceException as error:
-                if not new or error.response.status_code != 422:
-                    raise
-        return None
-
-    def _update(self, assignment: Assignment, which: Any, **values: object) -> int:
-        """Like any write to an assignment, it makes `_compare` look again."""
-        with self.site.book.writing(assignment) as connection:
-            return connection.execute(links.update().where(which), values).rowcount
+                    self._sending[link.id] = senders.submit(_try, self.site, link)
 
 
-def _explain(error: Exception) -> str:
-    if isinstance(error, LtiServiceException):
-        reply = error.response
-        text = " ".join(reply.text[:300].replace("\0", "").split())
-        return f"The LMS answered {reply.status_code} {reply.reason}. {text}".strip()
-    if isinstance(error, requests.Timeout):
-        return f"The LMS did not answer within {TIMEOUT} seconds."
-    if isinstance(error, requests.RequestException):
-        return f"The LMS could not be reached ({type(error).__name__})."
-    return str(error) if isinstance(error, AutograderError) else f"Unexpected reply: {error!r}"
+def _try(site: Site, link: Link) -> None:
+    """Claim a link that is due, bring the LMS up to date, and record what came of it."""
+    assignment = site.course.assignment(link.assignment)
+    # Moodle compares whole seconds, and refuses a timestamp that equals the last.
+    stamp = max(time.time(), (link.stamp or 0) + 1)
+    claim = {"stamp": stamp, "due_at": stamp + 6 * protocol.TIMEOUT, "typed": None}
+    if not _update(site, assignment, _untried_since(link), claim):
+        return
+    try:
+        outcome = _send(site, assignment, link, stamp)
+    except Exception as error:  # no reply from an LMS may end the retries
+        failures = (link.failures or 0) + 1
+        retry = time.time() + min(2 ** min(failures, 20), LONGEST_PAUSE)
+        outcome = _Outcome(link.sent, protocol.explain(error), retry, failures)
+    still_ours = (links.c.id == link.id) & (links.c.stamp == stamp)
+    _update(site, assignment, still_ours, asdict(outcome))
 
 
-def unsent(site: Site, assignment: Assignment, class_id: int) -> Sequence[sql.Row[Any]]:
+def _send(site: Site, assignment: Assignment, link: Link, stamp: float) -> _Outcome:
+    tool, taken = _tool(site, link), _taken(link)
+    history = sent.read(site.book, assignment, link.line_item, [link.subject])[link.subject]
+    if taken.percent is not None:  # it may have left before there was a record
+        history.append(sent.Sent(taken.percent))
+    in_lms = tool.read_percent(link.line_item, link.subject) if link.readable else None
+    typed = in_lms is not None and not sent.is_ours(in_lms, history)
+
+    grade = grades.read_one(site.book, assignment, student_id(link.class_id, link.person_id))
+    withheld = why_withheld(grade, site.version(assignment), Seen(typed=typed))
+    score = scores.wanted(assignment, grade, withheld)
+    note = _NOTES.get(withheld) if withheld else None
+    if typed or score is None:  # whatever an earlier try did, compare again once it may go
+        outcome = _Outcome(_stored(msgspec.structs.replace(taken, in_doubt=True)), note)
+        if withheld is Withheld.TYPED_IN_LMS:
+            outcome.typed, outcome.due_at = in_lms, time.time() + TYPED_PAUSE
+        return outcome
+    if score.percent is not None:
+        sent.record(site.book, assignment, link.line_item, {link.subject: sent.Sent(score.percent)})
+    cell = scores.Cell(link.line_item, link.subject, taken, bool(history), in_lms is not None)
+    scores.post(tool, cell, score, stamp)
+    return _Outcome(_stored(score), note)
+
+
+def _tool(site: Site, link: Link) -> protocol.Tool:
+    platform = site.registry.find(link.issuer, link.client_id)
+    if not platform:
+        raise AutograderError("This LMS is no longer registered.")
+    if not link.line_item:
+        raise AutograderError("The link in the LMS has no grade column, or may not set grades.")
+    origin(link.line_item)
+    return protocol.Tool(platform, site.keys)
+
+
+def _update(site: Site, assignment: Assignment, which: Any, values: dict[str, Any]) -> int:
+    """Like any write to an assignment, it makes `_compare` look again."""
+    with site.book.writing(assignment) as connection:
+        return connection.execute(links.update().where(which), values).rowcount
+
+
+def unsent(site: Site, assignment: Assignment, class_id: int) -> Sequence[Link]:
     """The links whose grade has yet to arrive, those that failed most often first."""
-    query = _links.where(links.c.assignment == assignment.name, links.c.due_at.is_not(None))
+    waiting = links.c.due_at.is_not(None) | links.c.error.is_not(None)
+    query = _links.where(links.c.assignment == assignment.name, waiting)
     if class_id:
         query = query.where(people.c.class_id == class_id)
     with site.book.reading() as connection:
@@ -193,7 +228,19 @@ def unsent(site: Site, assignment: Assignment, class_id: int) -> Sequence[sql.Ro
 
 
 def retry_now(site: Site, assignment: Assignment, class_id: int) -> None:
-    failed = [link.id for link in unsent(site, assignment, class_id) if link.failures]
-    with site.book.writing(assignment) as connection:
-        for chunk in attempts.chunks(failed):
-            connection.execute(links.update().where(links.c.id.in_(chunk)), {"due_at": 0})
+    paused = [
+        link.id
+        for link in unsent(site, assignment, class_id)
+        if link.failures or link.typed is not None
+    ]
+    for chunk in attempts.chunks(paused):
+        _update(site, assignment, links.c.id.in_(chunk), {"due_at": 0})
+
+
+def overwrite(site: Site, assignment: Assignment, class_id: int, link_id: int) -> None:
+    """Let ours replace the typed grade that staff were shown. One typed since then stays."""
+    for link in unsent(site, assignment, class_id):
+        if link.id == link_id and link.typed is not None:
+            as_ours = {link.subject: sent.Sent(link.typed)}
+            sent.record(site.book, assignment, link.line_item, as_ours)
+            _update(site, assignment, links.c.id == link.id, {"due_at": 0})

@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+import threading
 from collections.abc import Callable
 
 from waitress import create_server
@@ -10,11 +11,11 @@ from waitress import create_server
 from autograder.course.layout import Course
 from autograder.errors import AutograderError
 from autograder.gradebook.database import Gradebook
-from autograder.web import accounts, uploads
+from autograder.web import accounts, readiness, too_large, uploads
 from autograder.web.app import MAX_FORM_BYTES, create_app
 from autograder.web.grading import Grading
+from autograder.web.lti.platforms import is_loopback, origin
 from autograder.web.passback import Passback
-from autograder.web.platforms import is_loopback, origin
 from autograder.web.site import Site
 
 THREADS = 8
@@ -44,7 +45,7 @@ def serve(
         site.registry.remember_address(site.url)
         registered = len(site.registry.platforms())
         grading = Grading(site, jobs)
-        # Up to twice the limit, a student gets our page instead of waitress's bare refusal.
+        # Up to twice the limit, the app answers, and can name the assignment's own limit.
         largest = 2 * max(map(uploads.max_bytes, course.assignments), default=0) + MAX_FORM_BYTES
         server = create_server(
             create_app(site, grading),
@@ -55,10 +56,12 @@ def serve(
             max_request_body_size=largest,
             ident="autograder",
         )
+        too_large.explain_on(server)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             grading.resume()
             Passback(site).start()
+            threading.Thread(target=readiness.keep_ready, args=(site, grading), daemon=True).start()
             say(f"Serving {site.url}{f' from {local}' if url else ''}. Ctrl-C stops it.")
             if url and registered:  # a server's output goes to a log, which is no place for a link
                 say("For a sign-in link, run `autograder staff add NAME`.")

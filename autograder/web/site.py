@@ -2,17 +2,32 @@
 
 import logging
 import threading
+import time
+from dataclasses import dataclass
 
-from autograder.course.layout import Course
+from autograder.course.layout import Assignment, Course
 from autograder.errors import AutograderError
 from autograder.gradebook.database import Gradebook
 from autograder.web.class_summary import Standings
-from autograder.web.platforms import Registry
+from autograder.web.handouts import Handouts
+from autograder.web.lti.platforms import Registry
+from autograder.web.screening import Screener
 
 log = logging.getLogger("autograder")
 
+VERSION_SECONDS = 2  # for which a version is trusted, since finding it reads every test file
+
+
+@dataclass(frozen=True)
+class _Version:
+    course: Course
+    version: str
+    found_at: float
+
 
 class Site:
+    """One running server's course, gradebook, address and keys."""
+
     def __init__(self, course: Course, book: Gradebook, url: str) -> None:
         self.book = book
         self.url = url  # as browsers see it
@@ -20,11 +35,26 @@ class Site:
         self.registry = Registry(course.root)
         self.keys = self.registry.keys()
         self.standings = Standings(book)
+        self.handouts = Handouts()
+        self.screener = Screener()
         self.stopping = threading.Event()
         self.config_problem = ""
         self._course = course
         self._config_seen: tuple[int, int] | None = None
+        self._versions: dict[str, _Version] = {}
         self._lock = threading.Lock()
+
+    def version(self, assignment: Assignment) -> str:
+        """`assignment.version()`, at most a moment old."""
+        kept, now = self._versions.get(assignment.name), time.monotonic()
+        if (
+            not kept
+            or kept.course is not assignment.course
+            or now - kept.found_at > VERSION_SECONDS
+        ):
+            kept = _Version(assignment.course, assignment.version(), now)
+            self._versions[assignment.name] = kept
+        return kept.version
 
     @property
     def course(self) -> Course:
@@ -32,7 +62,8 @@ class Site:
         with self._lock:
             try:
                 stat = (self._course.root / "grading.yml").stat()
-                if self._config_seen != (seen := (stat.st_mtime_ns, stat.st_size)):
+                seen = (stat.st_mtime_ns, stat.st_size)
+                if self._config_seen != seen:
                     self._config_seen = seen
                     self._course, self.config_problem = Course(self._course.root), ""
             except (AutograderError, OSError) as error:

@@ -4,6 +4,8 @@ import hashlib
 import secrets
 import time
 
+import sqlalchemy as sql
+
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.web_tables import insert, tickets
 
@@ -26,8 +28,16 @@ def keep(book: Gradebook, key: str, seconds: float) -> bool:
         return stored.first() is not None
 
 
+def is_good(book: Gradebook, key: str) -> bool:
+    with book.reading() as connection:
+        return connection.execute(tickets.select().where(_good(key))).first() is not None
+
+
 def use_up(book: Gradebook, key: str) -> bool:
     """Remove a ticket, and say whether it was still good."""
-    good = tickets.c.digest == key, tickets.c.expires_at > time.time()
     with book.engine.begin() as connection:
-        return connection.execute(tickets.delete().where(*good)).rowcount == 1
+        return connection.execute(tickets.delete().where(_good(key))).rowcount == 1
+
+
+def _good(key: str) -> sql.ColumnElement[bool]:
+    return (tickets.c.digest == key) & (tickets.c.expires_at > time.time())

@@ -50,9 +50,12 @@ def school(shared):
         """In the LMS's column, as a percentage."""
         return lms.grades.get((f"{course}.{assignment}", user), "nothing")
 
+    def type_grade(percent, user="ada", assignment="stats", lms=canvas):
+        lms.type_grade(f"{course}.{assignment}", user, percent)
+
     yield SimpleNamespace(**locals())
     for platform in shared[1]:
-        platform.outage, platform.allowed_attempts = None, 1000
+        platform.reset()
 
 
 @pytest.fixture(scope="module")

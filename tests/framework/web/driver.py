@@ -5,10 +5,16 @@ import os
 import re
 import subprocess
 import sys
+from functools import cache, partial
+from unittest import mock
 from urllib.parse import parse_qs, urlsplit
 
 import requests
 from support import autograder
+
+from autograder.course.layout import Course
+from autograder.gradebook.database import Gradebook
+from autograder.gradebook.web_tables import classes, upsert
 
 
 class Server:
@@ -44,9 +50,22 @@ class Server:
     def staff_link(self, name):
         return self.command("staff", "add", name).split()[-1]
 
-    def connect(self, lms, public_url=None):
-        """Install the tool in a registered LMS."""
+    def connect(self, lms, public_url=None, approve=True):
+        """Install the tool in a registered LMS, and approve each course before its first visit."""
         lms.install(public_url or self.url, keys_url=f"{self.url}/lti/keys")
+        if not lms.registered:
+            lms.custom = requests.get(f"{self.url}/lti/canvas.json").json()["custom_fields"]
+        lms.on_visit = cache(partial(self._approve, lms)) if approve else None
+
+    def gradebook(self):
+        with mock.patch.dict(os.environ, {"AUTOGRADER_DATABASE": ""} | self.env):
+            return Gradebook(Course(self.course))
+
+    def _approve(self, lms, course):
+        """What a first launch and `lti approve` do, without the time that they take."""
+        place = {"issuer": lms.issuer, "client_id": lms.client_id, "deployment": lms.deployment}
+        with self.gradebook() as book, book.engine.begin() as connection:
+            upsert(connection, classes, place | {"context": course}, title="", approved=True)
 
     def kill(self):
         self.process.kill()
@@ -119,6 +138,10 @@ class Person:
 
     def upload(self, content, name="stats.py", **options):
         return self.post(files={"files": (name, content)}, **options)
+
+    def confirm(self, question, **answers):
+        """Go on with an upload that the server asked about."""
+        return self.post("confirm", draft=fields(question.text)["draft"], **answers)
 
     def students(self, **query):
         """The ids in the class table."""

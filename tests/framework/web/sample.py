@@ -21,6 +21,16 @@ assignments:
     questions:
       mean: 6
       why: {points: 4, marked_by: staff}
+  quiz:
+    title: A quiz
+    due: 2020-03-04 23:59
+    questions: {mean: 6}
+  ranked:
+    title: Your best counts
+    due: 2020-03-04 23:59
+    late_penalty: 50%
+    attempt: best
+    questions: {spread: 4, mean: 6}
 """
 REFERENCE = """
 import numpy as np
@@ -63,6 +73,10 @@ def make_course(folder, *platforms):
         "grading.yml": CONFIG,
         "solutions/stats/stats.py": REFERENCE + SPREAD,
         "solutions/essay/essay.py": REFERENCE + WHY,
+        "solutions/quiz/quiz.py": REFERENCE,
+        "solutions/ranked/ranked.py": REFERENCE + SPREAD,
+        "tests/hidden/quiz/test_quiz.py": suite("mean"),
+        "tests/hidden/ranked/test_ranked.py": suite("mean", "spread"),
         "tests/hidden/stats/test_stats.py": suite("mean", "spread"),
         "tests/hidden/essay/test_essay.py": suite("mean"),
         "assignments/stats/test_public.py": suite("mean").replace(HIDDEN_INPUT, "3"),

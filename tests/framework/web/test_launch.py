@@ -6,7 +6,7 @@ import pytest
 import requests
 from support import autograder
 from web.driver import Person, fields, words
-from web.lms import CLAIM, INSTRUCTOR, LEARNER, VOCABULARY
+from web.lms import CLAIM, DESIGNER, INSTRUCTOR, LEARNER, VOCABULARY
 from web.sample import make_course
 
 
@@ -31,7 +31,7 @@ FORGERIES = {
     "no audience": lambda now: {"aud": []},
     "unknown audience": lambda now: {"aud": "stranger", "azp": None},
     "unknown issuer": lambda now: {"iss": "stranger"},
-    "unknown deployment": lambda now: {f"{CLAIM}/deployment_id": "d2"},
+    "no deployment": lambda now: {f"{CLAIM}/deployment_id": None},
     "another nonce": lambda now: {"nonce": "0" * 64},
     "no user": lambda now: {"sub": None},
     "old version": lambda now: {f"{CLAIM}/version": "1.1"},
@@ -123,19 +123,44 @@ def test_launching_in_a_second_tab_leaves_the_first_one_working(school):
     assert person.launch(school.canvas, "bob", "essay", course=school.course).token != token
 
 
-def test_staff_pick_an_assignment_and_students_cannot(school):
-    person, form = begin(school, pick=True)
-    assert_refused(person, person.finish(form), 403)
-    person, form = begin(school, pick=True, roles=[INSTRUCTOR])
-    answer = fields(person.finish(form).text)["JWT"]
+def pick(school, person, picker, **changes):
+    form = fields(picker.text) | changes
+    return person.http.post(f"{school.server.url}/lti/pick", form)
+
+
+@pytest.mark.parametrize("role", [INSTRUCTOR, DESIGNER])
+def test_staff_and_designers_pick_an_assignment(school, role):
+    person, form = begin(school, pick=True, roles=[role])
+    answer = fields(pick(school, person, person.finish(form)).text)["JWT"]
     assert person.http.post(f"{school.canvas.url}/picked", {"JWT": answer}).ok
     assert school.canvas.picked[-1] == {
         "type": "ltiResourceLink",
         "title": "Summary statistics",
         "url": f"{school.server.url}/lti/launch",
-        "custom": {"assignment": "stats"},
+        "custom": {"assignment": "stats"} | school.canvas.custom,
         "lineItem": {"label": "Summary statistics", "scoreMaximum": 10},
     }
+
+
+def test_students_cannot_pick_and_designers_see_no_class(school):
+    person, form = begin(school, pick=True)
+    assert_refused(person, person.finish(form), 403)
+    person, form = begin(school, roles=[DESIGNER])
+    assert_refused(person, person.finish(form), 403)
+
+
+def test_a_choice_is_signed_on_the_click_and_suits_a_clock_that_is_behind(school):
+    person, form = begin(school, pick=True, roles=[INSTRUCTOR])
+    picker = person.finish(form)
+    first = fields(pick(school, person, picker).text)["JWT"]
+    time.sleep(1.1)
+    second = fields(pick(school, person, picker).text)["JWT"]
+    issued = [jwt.decode(each, options={"verify_signature": False}) for each in (first, second)]
+    assert issued[0]["iat"] < issued[1]["iat"]
+    school.canvas.clock = -55
+    assert person.http.post(f"{school.canvas.url}/picked", {"JWT": second}).ok
+    assert pick(school, person, picker, assignment="gone").status_code == 404
+    assert pick(school, person, picker, request=second).status_code == 400
 
 
 def test_a_link_without_an_assignment(school):

@@ -1,17 +1,19 @@
 import threading
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import requests
 from support import write
-from web.driver import Person, Server, words
-from web.lms import CANVAS_SUBMISSION, Lms, until
+from web.driver import Person, Server, fields, words
+from web.lms import CANVAS_SUBMISSION, INSTRUCTOR, Lms, until
 from web.sample import CONFIG, MEAN, RIGHT, feedback, make_course
 
 from autograder.course.layout import Course
 from autograder.gradebook import attempts, grades
 from autograder.gradebook.database import Gradebook
-from autograder.web import protocol
-from autograder.web.platforms import Registry
+from autograder.result import Hold
+from autograder.web.lti import protocol
+from autograder.web.lti.platforms import Registry
 
 
 @pytest.mark.parametrize("system", ["canvas", "moodle"])
@@ -28,7 +30,6 @@ def test_each_change_arrives_under_the_lms_s_rules(school, system):
     until(lambda: school.grade(lms=lms) == 0)
     assert lms.refusals[refused:] == []
     assert [post[CANVAS_SUBMISSION]["new_submission"] for post in lms.posts[-3:]] == [1, 1, 0]
-    assert all(post[CANVAS_SUBMISSION]["prioritize_non_tool_grade"] for post in lms.posts)
     assert lms.posts[-1]["submission"] == lms.posts[-2]["submission"]
 
 
@@ -72,6 +73,90 @@ def test_staff_see_failures_and_only_the_newest_grade_is_sent(school, status):
     assert [post["scoreGiven"] for post in lms.posts if post["userId"] == user] == [6]
 
 
+def posts_for(lms, user):
+    return [post for post in lms.posts if post["userId"] == user]
+
+
+@pytest.mark.parametrize("system", ["canvas", "moodle"])
+def test_a_typed_grade_stays_until_staff_say_otherwise(school, system):
+    lms = getattr(school, system)
+    ada, staff = school.student(lms=lms), school.staff(lms=lms)
+    ada.upload(MEAN)
+    until(lambda: school.grade(lms=lms) == 60)
+    school.type_grade(85, lms=lms)
+    ada.upload(RIGHT)
+    until(lambda: "Replace 85% with ours" in words(staff.get("passback")))
+    assert school.grade(lms=lms) == 85
+    if system == "canvas":
+        link = fields(staff.get("passback").text)["overwrite"]
+        staff.post("passback", overwrite=link)
+    else:  # there an override has to be lifted in the LMS
+        school.type_grade(None, lms=lms)
+        staff.post("passback")
+    until(lambda: school.grade(lms=lms) == 100)
+    until(lambda: "nothing has failed" in words(staff.get("passback")))
+
+
+def test_where_the_column_cannot_be_read_a_typed_grade_survives_what_canvas_allows(school):
+    ada, bob = (
+        school.student("blind-ada", readable=False),
+        school.student("blind-bob", "essay", readable=False),
+    )
+    school.type_grade(85, "blind-ada")
+    school.type_grade(85, "blind-bob", "essay")
+    ada.upload(MEAN)  # a first score
+    bob.upload(f"{MEAN}why = 'It sums.'", "essay.py")  # a post with no score
+    until(lambda: posts_for(school.canvas, "blind-ada") and posts_for(school.canvas, "blind-bob"))
+    assert school.grade("blind-ada") == school.grade("blind-bob", "essay") == 85
+
+
+def test_where_the_column_cannot_be_read_a_better_score_still_arrives(school):
+    ada = school.student(readable=False)
+    ada.upload(MEAN)
+    until(lambda: school.grade() == 60)
+    ada.upload(RIGHT)
+    until(lambda: school.grade() == 100)
+
+
+def test_a_late_penalty_is_taken_once(school):
+    school.canvas.late_policy = 10
+    due = datetime.now(UTC) - timedelta(hours=5)
+    school.student(due=due).upload(RIGHT)  # we have no penalty for this one, so Canvas's applies
+    school.student(assignment="essay", due=due).upload(f"{MEAN}why = 'It sums.'", "essay.py")
+    staff = school.staff("essay")
+    until(lambda: staff.students(show="to_mark"))
+    page = f"student?id={staff.students()[0]}"
+    staff.post(page, kind="override", question="why", score="4", reason="Read on paper")
+    until(
+        lambda: isinstance(school.grade(assignment="essay"), float) and school.grade() != "nothing"
+    )
+    assert (school.grade(), school.grade(assignment="essay")) == (90, 50)
+
+
+def test_grades_arrive_although_canvas_s_clock_is_behind(school):
+    school.canvas.clock = -55
+    school.canvas.tokens.clear()
+    school.student().upload(MEAN)
+    until(lambda: school.grade() == 60)
+
+
+def test_a_held_score_is_provisional_and_stays_out_of_the_lms_until_accepted(school):
+    ada, staff = school.student(), school.staff()
+    ada.upload(MEAN)
+    until(lambda: school.grade() == 60)
+    [student], stats = staff.students(), Course(school.server.course).assignment("stats")
+    with school.server.gradebook() as book:
+        attempt = grades.read_one(book, stats, student).attempt
+        attempt.result.holds.append(Hold("missing_package", "The grader lacks tqdm."))
+        attempts.finish(book, stats, [(attempt, attempt.result)], stats.version(), force=True)
+    until(lambda: school.grade() is None)
+    assert "Provisional" in words(ada.get()) and "lacks tqdm" in words(ada.get("attempts/1"))
+    until(lambda: "held until staff accept it" in words(staff.get("passback")))
+    school.server.command("accept", "stats", student)
+    until(lambda: school.grade() == 60)
+    assert "Provisional" not in words(ada.get())
+
+
 def test_an_lms_that_hangs_is_given_up_on(school, monkeypatch):
     release = threading.Event()
     school.moodle.outage = lambda: release.wait(30)
@@ -108,7 +193,12 @@ def test_a_killed_server_loses_nothing_and_a_delayed_score_cannot_undo_a_newer_o
         write(tmp_path, {"grading.yml": CONFIG.replace("title: Summary statistics", policy)})
         until(lambda: lms.grades["c1.stats", "ada"] == 75)
         reweighted = CONFIG.replace("mean: 6, spread: 4", "mean: 60, spread: 40")
-        write(tmp_path, {"grading.yml": reweighted})  # until a regrade, it is still 10 of 10
+        write(tmp_path, {"grading.yml": reweighted})  # without the penalty, but out of date
+        staff = Person().launch(lms, "teacher", "stats", roles=[INSTRUCTOR])
+        until(lambda: "Not sent: the tests have changed" in words(staff.get("passback")))
+        assert lms.grades["c1.stats", "ada"] == 75
+        assert all("out of date" in words(ada.get(page)) for page in ("", "attempts/2"))
+        staff.post("regrade")
         until(lambda: lms.grades["c1.stats", "ada"] == 100)
     finally:
         release.set()
@@ -117,4 +207,4 @@ def test_a_killed_server_loses_nothing_and_a_delayed_score_cannot_undo_a_newer_o
     course = Course(tmp_path)
     with Gradebook(course) as book:
         [grade] = grades.read(book, course.assignment("stats"))
-        assert [len(attempts.history(book, each)) for each in grade.attempts] == [1, 1]
+        assert len(attempts.history(book, grade.attempt)) == 2  # the second is the regrade's

@@ -1,4 +1,4 @@
-"""Named staff, sessions that know their browser, and the approval of LMS courses."""
+"""Named staff, sessions that know their browser, approval of LMS courses, and draft uploads."""
 
 import sqlalchemy as sql
 from alembic import op
@@ -34,9 +34,19 @@ def upgrade() -> None:
     with op.batch_alter_table("web_tickets") as tickets:
         tickets.drop_column("person_id")
 
-    for table, flag in (("lti_classes", "approved"), ("lti_people", "was_staff")):
+    op.create_table(
+        "web_drafts",
+        sql.Column("key", sql.Text, primary_key=True),
+        sql.Column("owner", sql.Text, nullable=False),
+        sql.Column("data", sql.LargeBinary, nullable=False),
+        sql.Column("received_at", sql.Double, nullable=False),
+    )
+
+    op.add_column("lti_links", sql.Column("typed", sql.Double))
+    flags = {"lti_classes": "approved", "lti_people": "on_trial", "lti_links": "readable"}
+    for table, flag in flags.items():
         op.add_column(
             table, sql.Column(flag, sql.Boolean, nullable=False, server_default=sql.false())
         )
     op.execute("UPDATE lti_classes SET approved = TRUE")
-    op.execute("UPDATE lti_people SET was_staff = staff")
+    op.execute("UPDATE lti_people SET on_trial = staff")

@@ -27,6 +27,13 @@ class Platform(Struct, frozen=True, forbid_unknown_fields=True):
     token_audience: str | None = None  # by default the token URL
 
 
+class Keys(Struct, frozen=True):
+    """The tool's own key pair, as PEM."""
+
+    private: str
+    public: str
+
+
 def is_loopback(host: str | None) -> bool:
     try:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
@@ -67,7 +74,7 @@ def endpoints(kind: str, address: str) -> dict[str, str]:
 
 
 class Registry:
-    """Read on every use, so that a registration takes effect without a restart."""
+    """The registered platforms. Read on every use, so that a registration needs no restart."""
 
     def __init__(self, course_root: Path) -> None:
         self.folder = course_root / ".autograder" / "lti"
@@ -88,6 +95,22 @@ class Registry:
         ]
         return found[0] if len(found) == 1 else None
 
+    def find_or_copy(self, issuer: object, client_id: object) -> Platform | None:
+        """A registration, or a copy of one for a client id that is new in a known LMS.
+
+        Moodle gives a copied course's tool a new client id. The copy serves to verify its launch,
+        which then waits for approval. An issuer that schools share, as Canvas's, gets no copy.
+        """
+        if found := self.find(issuer, client_id):
+            return found
+        siblings = [each for each in self.platforms() if each.issuer == issuer]
+        if not siblings or not isinstance(client_id, str):
+            return None
+        model = siblings[0]
+        if not any(f"{model.issuer}/".startswith(f"{address}/") for address in model.addresses):
+            return None
+        return msgspec.structs.replace(model, client_id=client_id, deployment_ids=())
+
     def add(self, new: Platform) -> None:
         """Registering again replaces the endpoints, and keeps the deployments known so far."""
         for url in (new.login_url, new.token_url, new.keys_url):
@@ -105,14 +128,14 @@ class Registry:
             )
         self._save([p for p in self.platforms() if p not in found])
 
-    def keys(self) -> tuple[str, str]:
-        """The tool's private and public key as PEM, made on first use."""
+    def keys(self) -> Keys:
+        """The tool's key pair, made on first use."""
         path = self.folder / "key.pem"
         if not path.exists():
             self._write(path, JWK.generate(kty="RSA", size=2048).export_to_pem(True, None))
         try:
             private = path.read_bytes()
-            return private.decode("ascii"), JWK.from_pem(private).export_to_pem().decode("ascii")
+            return Keys(private.decode(), JWK.from_pem(private).export_to_pem().decode())
         except ValueError:
             raise AutograderError(f"{path} is not a key. Restore it, or delete it.") from None
 

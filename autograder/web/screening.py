@@ -1,0 +1,127 @@
+"""Looks at an upload before it costs an attempt: is there work in it, and in how many files?
+
+Nothing of the student's is run, but parsing is enough to exhaust a process. So it happens in one
+of its own, with limits. An upload that passes a limit is taken unscreened, and the judges decide.
+"""
+
+import pickle
+import resource
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from pathlib import Path
+
+from autograder.course.layout import Assignment, Course
+from autograder.course.outline import Outline, outline_of
+from autograder.errors import AutograderError
+from autograder.files.submission import Files
+from autograder.loading.loader import load
+from autograder.sandbox.client import python_command
+from autograder.sandbox.setup import settle
+
+CPU_SECONDS = 3
+MEMORY_BYTES = 2 << 30
+WAIT_SECONDS = 20  # for the uploads ahead
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What is in an upload. The default has nothing to object to."""
+
+    problem: str = ""  # why there is nothing to grade
+    answered: bool = True  # something differs from the starter code
+    # Where files hold different answers: each of them, with those to leave out if it is meant.
+    choices: dict[str, list[str]] = field(default_factory=dict)
+
+
+class Screener:
+    """The server's end of the screening process. Safe to share between threads."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def survey(self, assignment: Assignment, version: str, files: Files) -> Survey:
+        if not self._lock.acquire(timeout=WAIT_SECONDS):
+            return Survey()
+        try:
+            if not self._process or self._process.poll() is not None:
+                self._start()
+            assert self._process and self._process.stdin and self._process.stdout
+            question = (assignment.course.root, assignment.name, version, files)
+            pickle.dump(question, self._process.stdin)
+            self._process.stdin.flush()
+            return pickle.load(self._process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):  # it died at a limit
+            self._start()
+            return Survey()
+        finally:
+            self._lock.release()
+
+    def _start(self) -> None:
+        if self._process:
+            self._process.kill()
+            with suppress(OSError):
+                self._process.communicate()
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(python_command(__name__), stdin=pipe, stdout=pipe)
+
+
+def main() -> None:
+    """The screening process. It ends with its input, and so with the server."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with suppress(ValueError):  # macOS has no such limit
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    settle()
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        while True:
+            root, name, version, files = pickle.load(sys.stdin.buffer)
+            pickle.dump(_survey(root, name, version, files), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+
+
+def _survey(root: Path, name: str, version: str, files: Files) -> Survey:
+    try:
+        look = _way_to_look(root, name, version)
+    except AutograderError:  # the assignment is broken, which is no reason to refuse work
+        return Survey()
+    signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)  # unhandled, its signal ends the process
+    try:
+        return look(files)
+    except AutograderError as error:
+        return Survey(problem=str(error))
+    except (MemoryError, RecursionError):
+        return Survey()
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+@lru_cache(maxsize=64)
+def _way_to_look(root: Path, name: str, version: str) -> Callable[[Files], Survey]:
+    """`version` is here so that a change to the assignment makes it be read again."""
+    assignment = Course(root).assignment(name)
+    if assignment.config.imported_from:
+        return partial(_look_at_imported, assignment)
+    return partial(_look_at_native, outline_of(assignment))
+
+
+def _look_at_native(outline: Outline, files: Files) -> Survey:
+    loaded = load(files, outline)
+    survey = Survey(answered=loaded.answered)
+    names = [loaded.program.file, *loaded.rivals]
+    # A package has no one file to choose. Its second copies hold the score instead.
+    if loaded.rivals and not outline.is_package and all(name in files for name in names):
+        for name in names:
+            file = loaded.hand_in.read(name)
+            needed = [helper.name for helper in loaded.hand_in.helpers_of(file)] if file else []
+            survey.choices[name] = [other for other in names if other not in (name, *needed)]
+    return survey
+
+
+def _look_at_imported(assignment: Assignment, files: Files) -> Survey:
+    return Survey()
