@@ -114,7 +114,7 @@ def _markdown_answers(assignment: Assignment, stub: str) -> set[str]:
         if isinstance(node, Definition):
             written.discard(node.name)
         written -= read_names(node)
-    return {name for name in written if name not in Mentions(assignment).tested}
+    return written - Mentions(assignment).tested
 
 
 def _place(

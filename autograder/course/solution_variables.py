@@ -9,13 +9,14 @@ import re
 from contextlib import suppress
 from functools import cached_property
 
-from autograder.course.layout import Assignment, files_under
+from autograder.course.layout import Assignment
 from autograder.course.lesson import read_lesson
 from autograder.course.solution import (
     Definition,
     bound_names,
     defined_names,
     is_package,
+    module_name,
     read_names,
     reference_files,
 )
@@ -33,8 +34,10 @@ class Mentions:
     def tested(self) -> set[str]:
         """Those that the tests take from the student."""
         assignment, names = self.assignment, set()
-        for path in files_under(assignment.hidden_dir) + files_under(assignment.public_dir):
-            if path.suffix == ".py":
+        stubs = [assignment.public_dir / file for file in reference_files(assignment)]
+        for path in assignment.grading_files():
+            is_solution = path in stubs or path.is_relative_to(assignment.solution_dir)
+            if path.suffix == ".py" and not is_solution:
                 with suppress(SyntaxError, ValueError):  # pytest will say what is wrong with it
                     names |= _taken_from_student(ast.parse(path.read_bytes()), assignment.name)
         return names
@@ -51,11 +54,21 @@ class Mentions:
             else:
                 names.update(_IN_BACKTICKS.findall(cell.source))
         if is_package(self.assignment):
-            for source in reference_files(self.assignment).values():
-                for node in ast.walk(ast.parse(source)):
-                    if isinstance(node, ast.ImportFrom):
-                        names.update(alias.name for alias in node.names)
+            names |= _shared(reference_files(self.assignment))
         return names
+
+
+def _shared(package: dict[str, str]) -> set[str]:
+    """The names that a package's modules import, or read from each other as `layers.RATE`."""
+    modules = {part for file in package for part in module_name(file).split(".")}
+    names = set[str]()
+    for source in package.values():
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.ImportFrom):
+                names.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.Attribute) and _root_name(node) in modules:
+                names.add(node.attr)
+    return names
 
 
 def _needed_by(code: str) -> set[str]:

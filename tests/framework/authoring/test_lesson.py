@@ -1,11 +1,16 @@
 """How a reference and its lesson become a notebook's cells, and what `build` refuses at once."""
 
+import ast
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import write
 
 from autograder import AutograderError, Course
 from autograder.authoring.handout import public_files
 from autograder.authoring.lesson import lesson_cells
+from autograder.course.stubs import stub_source
 
 pytestmark = pytest.mark.quick
 
@@ -116,3 +121,28 @@ def test_a_short_answer_is_not_found_in_its_own_blank(tmp_path):
     assert (
         b"q = None" in public_files(assignment_of(tmp_path, {"solutions/a/a.py": source}))["a.py"]
     )
+
+
+STATEMENTS = [
+    "x = {0}", "x, y = {0}, x", "z: int = {0}", "x += {0}", "print({0}, y)", "import {0}",
+    "for k in [{0}]:\n    y = k", "def f(x):\n    return {0}", "class C:\n    size = {0}",
+    "with {0} as z:\n    pass", "x = 1; y = {0}", "# {0}", "",
+]  # fmt: skip
+BLOCKS = st.tuples(st.booleans(), st.lists(st.sampled_from(STATEMENTS), min_size=1, max_size=3))
+
+
+@given(st.lists(BLOCKS, max_size=5))
+def test_any_script_keeps_its_secrets_and_its_order(tmp_path_factory, blocks):
+    source = REGION.format("q = secret")
+    for is_secret, statements in blocks:
+        text = "\n".join(statements).format("secret" if is_secret else "given")
+        source += REGION.format(text) if is_secret else f"{text}\n"
+    files = {"solutions/a/a.py": source.encode(), "tests/hidden/a/test_a.py": "student.x"}
+    assignment = assignment_of(tmp_path_factory.mktemp("script"), files)
+    stub = stub_source(assignment)
+    assert "secret" not in stub and stub.count("given") == source.count("given")
+    for whole in stub, source:
+        cells = [ast.parse(cell.source).body for cell in lesson_cells(assignment, whole)]
+        assert [ast.dump(node) for cell in cells for node in cell] == [
+            ast.dump(node) for node in ast.parse(whole).body
+        ]

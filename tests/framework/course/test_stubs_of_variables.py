@@ -89,6 +89,15 @@ def test_a_package_has_a_stub_for_each_file(tmp_path):
     assert outline.stubs["a/one.py"] == "def f():\n    raise NotImplementedError\n"
 
 
+def test_a_variable_that_another_module_reads_is_an_answer(tmp_path):
+    files = {
+        "solutions/a/a/one.py": regions("<\nt = 1\nRATE = t\nx = RATE\n>"),
+        "solutions/a/a/two.py": "from . import one\ndef f(): return one.RATE",
+    }
+    outline = outline_of(assignment_of(tmp_path, "", "student.one.x", files))
+    assert list(outline.names) == ["one.RATE", "one.x", "two.f"]
+
+
 def test_a_variant_changes_one_module_of_a_package(tmp_path):
     assignment = assignment_of(tmp_path, "", files=PACKAGE)
     assert variant_of(assignment, "class C: pass").file == "a/deep/two.py"
