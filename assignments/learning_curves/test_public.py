@@ -82,3 +82,9 @@ def test_every_size(student, reference):
     """The learning curve at one size, and then at every size from 1 to 12."""
     expect_curve(student, reference, lam=3.0, sizes=[4])
     expect_curve(student, reference, lam=3.0)
+
+
+@pytest.mark.question("curve", hint="Give the errors in the order of `sizes`.")
+def test_sizes_in_any_order(student, reference):
+    """The learning curve at 9, 4 and 7 rows, in that order."""
+    expect_curve(student, reference, lam=3.0, sizes=[9, 4, 7])

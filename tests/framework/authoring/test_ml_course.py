@@ -62,6 +62,7 @@ def test_the_notebook_of_variables(course):
     [figure] = question(ada, "curves")["figures"]
     assert base64.b64decode(figure).startswith(b"\x89PNG")
     assert ben["score"] == 6 and question(ben, "choice")["mistake"] == "chosen_on_training"
+    assert not question(ben, "choice")["example"]  # it would give the one answer away
     assert not question(ben, "why")["answer"] and not question(ben, "curves")["figures"]
 
 
