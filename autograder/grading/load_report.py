@@ -11,7 +11,7 @@ from autograder.errors import AutograderError
 from autograder.grading.holds import PRYING, Holds, Loss, holds_without_a_program
 from autograder.loading.loader import Loaded, NothingToGrade
 from autograder.remote.student_for_staff import MAX_FIGURE_BYTES, MAX_FIGURES
-from autograder.remote.student_process import StudentProcess
+from autograder.remote.student_process import MAX_NOTES, StudentProcess
 from autograder.result import Result
 
 _PNG = b"\x89PNG\r\n\x1a\n"
@@ -62,7 +62,7 @@ class LoadReport:
         """Fill in the file, the notes, the answers for staff and the holds."""
         loaded, ready = self.loaded, self.process.ready
         result.file, result.flags = loaded.program.file, loaded.flags
-        result.load_errors = self.process.failures
+        result.load_errors = self._load_errors()
         result.notes = result.load_errors + loaded.notes
         written = loaded.written_answers(ready.written)
         for question in result.questions:
@@ -77,6 +77,15 @@ class LoadReport:
             result.holds = self.holds.of(self._losses(result, outcomes))
             if self.holds.pried(list(outcomes.values())):
                 result.flags.append(PRYING)
+
+    def _load_errors(self) -> list[str]:
+        ready = self.process.ready
+        if not ready.failures:
+            return []
+        stub = "\n".join(self.spec.outline.stubs.values())
+        waiting = self.holds.steps.waiting_for(ready.unanswered, stub)
+        failures = [failure for failure in ready.failures if failure not in waiting]
+        return [self.process.describe(failure) for failure in failures[:MAX_NOTES]]
 
     def _losses(self, result: Result, outcomes: dict[Check, Outcome]) -> list[Loss]:
         losses = []

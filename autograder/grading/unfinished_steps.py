@@ -70,6 +70,15 @@ class UnfinishedSteps:
         binders = self._binders.get(name)
         return self.failed.get(binders[-1]) if binders else None
 
+    def waiting_for(self, blanks: Collection[str], stub: str) -> list[Failure]:
+        """The failures of the stub's own given lines that come only of a blank not yet filled."""
+        waiting, failures = set(blanks), []
+        for statement, unfinished in self.failed.items():
+            if unfinished.failure and statement.text in stub and statement.names.reads & waiting:
+                waiting |= statement.names.binds
+                failures.append(unfinished.failure)
+        return failures
+
     def does_not_parse(self, name: str) -> bool:
         """Whether code that would have bound this name is not Python."""
         return any(name in _assigned_by(unfinished) for unfinished in self.unparsed)

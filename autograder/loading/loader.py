@@ -97,7 +97,7 @@ class Loaded:
 
     def written_answers(self, values: dict[str, str]) -> dict[str, str]:
         """The text for staff to mark. `values` are the variables after the program has run."""
-        names = self.hand_in.outline.written
+        names = self.program.written
         answers: dict[str, str] = {}
         if not names:
             return {}

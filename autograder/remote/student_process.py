@@ -14,7 +14,7 @@ _IMPORT_SECONDS = 10
 _LOAD_SECONDS = 30  # for all steps together, on top of the allowance for one
 _PATIENT_DEATHS = 3  # after these, a step gets a fifth of the usual time
 _MAX_DEATHS = 12  # after these, or twice the time for all steps, only definitions are run
-_MAX_NOTES = 12
+MAX_NOTES = 12
 _SHELL = "autograder.remote.student_shell"
 
 
@@ -45,7 +45,7 @@ class StudentProcess:
     @property
     def failures(self) -> list[str]:
         """The top-level statements that failed or were given up, in words for the student."""
-        return [self.describe(failure) for failure in self.ready.failures[:_MAX_NOTES]]
+        return [self.describe(failure) for failure in self.ready.failures[:MAX_NOTES]]
 
     def child(self) -> Child:
         """The process that holds the program, started if there is none."""

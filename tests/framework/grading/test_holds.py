@@ -18,6 +18,8 @@ COURSE = {
         ### BEGIN SOLUTION
         total = 55
         ### END SOLUTION
+        half = total / 2
+        quarter = half / 2
     """,
     "solutions/lab/mistakes/negated.py": '"""The sign is wrong."""\ndef f(x):\n    return -2 * x\n',
     "tests/hidden/lab/test_lab.py": """
@@ -89,6 +91,7 @@ OTHERS = {
     "other_question/draft.py": "total = 54",
     "right_anyway.py": f"import absent\n{F}{TOTAL}{SPIN}pass",
     "leaks.py": returning("__import__(f'm{x}')"),
+    "blank.py": F + "total = None\nhalf = total / 2\nquarter = half / 2\nprint(half)",
     "no_total.py": F + "total = 55 / 0",
 }
 
@@ -140,6 +143,13 @@ def test_a_reason_carries_no_hidden_input(out):
 def test_an_answer_whose_line_failed_is_not_called_unwritten(out):
     (check,) = results(out)["no_total"]["questions"][1]["checks"]
     assert check["verdict"] == "error" and "ZeroDivisionError" in check["detail"]
+
+
+def test_given_lines_that_wait_for_a_blank_are_not_the_students_errors(out):
+    result = results(out)["blank"]
+    assert result["questions"][1]["checks"][0]["verdict"] == "not_written"
+    (note,) = result["notes"]
+    assert "print(half)" in note
 
 
 def test_a_regrade_releases_a_hold_whose_cause_is_gone(tmp_path):
