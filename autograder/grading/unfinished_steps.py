@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 
 from autograder.course.solution import Definition
 from autograder.loading.statements import Source, Statement, Unparsed, is_star_import
@@ -16,6 +17,7 @@ from autograder.remote.student_messages import Failure, Ready
 
 _Import = ast.Import | ast.ImportFrom
 _ASSIGNED = re.compile(r"^(?:def|class|type) +(\w+)|(\w+)(?=[\w, ]*[-+*/]?=[^=])", re.MULTILINE)
+_MAX_FOLLOWED = 300  # names; it bounds the time that a program of any size can cost
 _ABOUT_A_NAME = {"NameError", "AttributeError", "ImportError"}
 
 
@@ -91,7 +93,7 @@ class UnfinishedSteps:
         """
         found: list[Unfinished] = []
         needed, seen = list(names), set(names)
-        for name in needed:
+        for name in islice(needed, _MAX_FOLLOWED):
             statements = self._sources_of(name)
             more = set().union(*(s.names.reads & self.defined for s in statements))
             for unfinished in filter(None, map(self.failed.get, statements)):
@@ -124,12 +126,13 @@ class UnfinishedSteps:
             return names.binds - self.defined if statement in self.failed else names.binds
         if isinstance(statement.node, Definition) or _only_prints(statement.node):
             return names.binds
-        changed, reads = set(names.binds), list(names.reads)
-        for name in reads:
+        changed, reads, seen = set(names.binds), list(names.reads), set(names.reads)
+        for name in islice(reads, _MAX_FOLLOWED):
             binder = self._binders[name][-1] if self._binders.get(name) else None
             if binder and isinstance(binder.node, Definition):
                 changed |= binder.names.binds_when_called
-                reads += binder.names.reads.difference(reads)
+                reads += sorted(binder.names.reads - seen)
+                seen |= binder.names.reads
             elif binder and not _is_unchangeable(binder.node):
                 changed.add(name)
         for node in ast.walk(statement.node):  # as in `Box.grow = ...`

@@ -17,6 +17,7 @@ from autograder.loading.code_file import CODE_FILE, CodeFile, read_code_file
 from autograder.loading.imports import imports_of
 from autograder.loading.program import Blanks
 from autograder.loading.statements import Statement, is_star_import
+from autograder.loading.written_answers import markdown_answers
 
 _MAX_LISTED = 12
 # Ways to define a name without spelling out its definition.
@@ -140,6 +141,8 @@ def choose_file(hand_in: HandIn) -> Choice:
     answered = any(progress[best].values()) or bool(_INDIRECT.search(best.code))
     if not answered and (hand_in.unreadable or not progress[best]):
         raise AutograderError(why_nothing(hand_in))
+    if best.notebook and markdown_answers(best.notebook, hand_in.outline.written):
+        answered = True
     helpers = hand_in.helpers_of(best)
     others = [f for f in candidates if f is not best and f not in helpers]
     rivals = {

@@ -29,7 +29,7 @@ def with_helpers(files: Files, folder: Path, outline: Outline) -> Files:
     """These files, with the modules in `folder` that they import and the data that they name."""
     beside, new = _own(folder, outline), files
     while new:
-        code, found = code_of(new, outline.encodings), Files()
+        code, found = _code_of(new, outline.encodings), Files()
         modules = packages_of(code)
         for name, node in list(beside.items()):
             is_data = not name.endswith((".py", ".ipynb", ".zip"))
@@ -41,13 +41,10 @@ def with_helpers(files: Files, folder: Path, outline: Outline) -> Files:
     return files
 
 
-def code_of(files: Files, encodings: Sequence[str]) -> str:
+def _code_of(files: Files, encodings: Sequence[str]) -> str:
     cells: list[str] = []
     for name, data in files.items():
         with suppress(AutograderError):  # the loader says what is wrong with it
             if name.lower().endswith((".py", ".ipynb")):
                 cells.append(read_code_file(name, data, encodings).code)
     return "\n".join(cells)
-
-
-imported_by = packages_of
