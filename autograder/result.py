@@ -81,6 +81,7 @@ class CheckResult(Struct, omit_defaults=True):
     detail: str = ""  # plain text: what was called, what differed, the student's traceback lines
     printed: str = ""
     series: list[Series] = []
+    unconfirmed: bool = False  # an imported test that passed only beside the student's code
 
 
 class Question(Struct):

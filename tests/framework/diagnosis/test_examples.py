@@ -147,8 +147,8 @@ def examples(result):
 def test_only_checks_whose_inputs_and_answers_follow_the_seed_give_examples(graded):
     results, _ = graded
     assert not examples(results["right"])
-    # These two have seeded inputs, so they may show a call, but not what it should return.
-    unsure = {"fixed_in_assert", "fixed_answer"}
+    # These start with seeded inputs, so they may show a call that raises, but nothing more.
+    unsure = {"fixed_in_assert", "fixed_answer", "fixed_when_wrong"}
     assert set(examples(results["wrong"])) - {"fixed_in_assert"} == SHOWN
     for student in ("prints", "returns", "raises", "files", "cells"):
         assert set(examples(results[student])) - unsure == SHOWN
