@@ -59,6 +59,13 @@ def fixture_function(value: object) -> object:
     return value
 
 
+def replace_class(item: pytest.Function, cls: type) -> None:
+    """Make a test a method of a new object of this class."""
+    item.parent.obj = cls  # type: ignore[union-attr]
+    vars(item).pop("_instance", None)
+    item.obj = item._getobj()
+
+
 def row_values(row: object) -> object:
     """What `pytest.param` was given, or else the row itself."""
     return row.values if isinstance(row, ParameterSet) else row

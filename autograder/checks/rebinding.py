@@ -1,10 +1,11 @@
 """Points collected tests at freshly imported modules, which is far quicker than collecting again.
 
-pytest keeps three things from a suite's modules: test functions, fixture functions and parameters.
+pytest keeps three things from a suite's modules: tests, fixture functions and parameters.
 Each is found by where it stands in its module, and is replaced by what stands there in the new one.
 A suite from which pytest keeps anything more cannot be rebound.
 """
 
+import ast
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from types import FunctionType, ModuleType, NoneType
@@ -16,23 +17,36 @@ import pytest
 from autograder.checks import fixtures
 from autograder.checks.check import parameters_of
 from autograder.checks.pytest_private import (
-    argument_names,
     fixture_function,
     fixtures_of,
+    replace_class,
     row_values,
 )
 
 Place = tuple[str | int, ...]  # a module's name, a global's, and for a parameter its position
 Modules = Mapping[str, ModuleType]
 _CONSTANTS = (NoneType, bool, int, float, complex, str, bytes, range)
-_LEAD_TO_PYTEST = {"request", "pytestconfig"}  # whose objects a suite could then change
 
 
 class CannotRebind(Exception):
     """The suite must be collected anew for each student."""
 
 
+def reaches_into_pytest(tree: ast.Module) -> bool:
+    """Whether a module gets hold of pytest's own objects, on which it could then leave state."""
+    harmless = set()
+    for node in ast.walk(tree):  # which comes to `request.param` before `request`
+        match node:
+            case ast.Attribute(ast.Name("request") as request, "param" | "addfinalizer"):
+                harmless.add(request)
+            case ast.Name("request" | "pytestconfig") if node not in harmless:
+                return True
+    return False
+
+
 class Rebinding:
+    """Made just after a collection. Both methods may raise CannotRebind."""
+
     def __init__(self, items: list[pytest.Function], modules: Modules) -> None:
         self._places = {id(value): place for place, value in _contents(modules)}
         self._slots: list[tuple[Place, Callable[[Any], None]]] = []
@@ -42,9 +56,12 @@ class Rebinding:
             self._add_fixture(fixture)
 
     def _add_test(self, item: pytest.Function) -> None:
-        if item.cls or _LEAD_TO_PYTEST.intersection(argument_names(item)):
+        if type(item) is not pytest.Function:
             raise CannotRebind
-        self._add(item.obj, partial(setattr, item, "obj"))
+        if item.cls:
+            self._add(item.cls, partial(replace_class, item))
+        else:
+            self._add(item.obj, partial(setattr, item, "obj"))
         parameters = parameters_of(item)
         for name, value in parameters.items():
             if not _is_constant(value):
@@ -54,8 +71,6 @@ class Rebinding:
         home = fixture.func.__module__
         if home == fixtures.__name__ or (home.startswith("_pytest.") and not fixture.baseid):
             return
-        if _LEAD_TO_PYTEST.intersection(fixture.argnames):
-            raise CannotRebind
         self._add(fixture.func, partial(setattr, fixture, "func"))
 
     def _add(self, value: object, replace: Callable[[Any], None]) -> None:
@@ -77,8 +92,18 @@ def _contents(modules: Modules) -> Iterator[tuple[Place, object]]:
         for name, value in vars(module).items():
             yield (module_name, name), fixture_function(value)
             if type(value) is FunctionType:
-                for number, mark in enumerate(vars(value).get("pytestmark", ())):
-                    yield from _parameters((module_name, name, number), mark)
+                yield from _marked((module_name, name), value)
+            elif type(value) is type and value.__module__ == module_name:
+                yield from _marked((module_name, name), value)
+                for method_name, method in vars(value).items():
+                    if type(method) is FunctionType:
+                        yield from _marked((module_name, name, method_name), method)
+
+
+def _marked(place: Place, test: object) -> Iterator[tuple[Place, object]]:
+    marks = vars(test).get("pytestmark")
+    for number, mark in enumerate(marks if isinstance(marks, list) else ()):
+        yield from _parameters((*place, number), mark)
 
 
 def _parameters(place: Place, mark: pytest.Mark) -> Iterator[tuple[Place, object]]:

@@ -61,6 +61,7 @@ class _Turn:
     process: StudentProcess
     child: Child | None = None  # the one that ran the last check
     last_run: CheckRun | None = None
+    has_failed: bool = False  # so a shared fixture may hold its error, or lack its result
 
 
 class CheckRunner:
@@ -188,8 +189,13 @@ class CheckRunner:
         keep = check.suite.imports_student
         provided = self._start(check, turn, baseline, reference, options, keep)
         child = process.child()
-        outcome = provided.run.outcome(self._run(check, provided))
+        error = self._run(check, provided)
+        is_failure = isinstance(error, Exception | pytest.fail.Exception)
+        if is_failure and turn.has_failed and not provided.run.used_student:
+            return Outcome("wrong", "This check builds on an earlier one, which failed.")
+        outcome = provided.run.outcome(error)
         if outcome.verdict != "passed":
+            turn.has_failed = True
             child.confirm_room()
         return outcome
 

@@ -161,7 +161,7 @@ class Suite:
 
     def _rebind(self) -> bool:
         """Renew the suite the quick way, if it allows that."""
-        if self._rebinding is None:
+        if self._rebinding is None or self._modules.reaches_into_pytest:
             return False
         with self._folder.in_use():
             if not tear_down_fixtures(self._session):

@@ -16,6 +16,7 @@ from types import CodeType, ModuleType
 
 from autograder.checks.library_state import LibraryState, seed_libraries, with_stores_noted
 from autograder.checks.pytest_private import rewrite_asserts
+from autograder.checks.rebinding import reaches_into_pytest
 from autograder.errors import AutograderError
 from autograder.loading.imports import packages_of
 
@@ -37,7 +38,7 @@ class SuiteModules:
 
     def __init__(self, root: str, given: Sequence[str], state: LibraryState) -> None:
         self.loaded: dict[str, ModuleType] = {}
-        self.reads_clock = False
+        self.reads_clock = self.reaches_into_pytest = False  # in any module so far
         self._root, self._given, self._state = root, given, state
         self._usual_path = set(sys.path)
         self._code: dict[str, CodeType] = {}
@@ -127,6 +128,8 @@ class SuiteModules:
         tree = ast.parse(source, path)
         if packages_of(source.decode("utf-8", "replace")) & _CLOCKS:
             self.reads_clock = True
+        if reaches_into_pytest(tree):
+            self.reaches_into_pytest = True
         if path not in self._given:  # students may use those modules too
             _refuse_cpu_clocks(tree, path)
         with_stores_noted(tree)

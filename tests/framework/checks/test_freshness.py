@@ -14,6 +14,8 @@ import pytest
 from support import write
 
 from autograder import AutograderError, Course, Judges
+from autograder.checks.spec import spec_of
+from autograder.checks.suite import collect
 
 REFERENCE = """
     import numpy as np
@@ -32,8 +34,8 @@ REFERENCE = """
 CLASS = {
     "right": "",
     "wrong_on_some": "def double(x):\n    return 2 * x + (x > 0.5)",
-    "wrong_on_some_too": "def double(x):\n    return 2 * x + (x > 0.5)",
     "raises_once": "def double(x):\n    assert x != 7\n    return 2 * x",
+    "raises_early": "def double(x):\n    assert x != 1\n    return 2 * x",
     "slow": "import time\ndef work():\n    time.sleep(1.2)",
 }
 HELPER = """
@@ -114,6 +116,19 @@ STATEFUL = """
         kept.append(draw())
         assert len(kept) == 1 and student.double(kept[0]) == 2 * kept[0]
 
+    @pytest.fixture(scope="module", params=[1, 2])
+    def start(request):
+        return [request.param]
+
+    class TestGrouped:
+        kept = []
+
+        @pytest.mark.parametrize("own", [[]])
+        def test_class_attribute(self, student, start, own):
+            for kept in (self.kept, start, own):
+                kept.append(student.double(0))
+            assert len(start) == 2 and len(self.kept) == len(own) == start[0]
+
     def test_library_settings(student):
         assert student.double(0) == 0
         assert np.geterr()["over"] == "warn" and np.get_printoptions()["precision"] == 8
@@ -144,7 +159,7 @@ STATEFUL = """
         reference.double(student.double(0.9))
         assert student.ticket() == reference.ticket()
 """
-# Classes, hooks and `request` are what a suite cannot be renewed quickly with.
+# With hooks, a class's fixtures or `request.config`, a suite cannot be renewed quickly.
 WITH_CLOCKS_AND_CLASSES = """
     import time
     import pytest
@@ -240,6 +255,15 @@ def test_every_order_and_number_of_jobs_gives_pytests_verdicts(tmp_path, kind):
     for order, jobs in runs:
         assert failed_here(assignment, order, jobs) == [(name, expected[name]) for name in order]
     assert assignment.version() == version
+
+
+@pytest.mark.parametrize("kind", SUITES)
+def test_each_suite_is_renewed_in_the_way_that_it_is_meant_to_try(tmp_path, kind):
+    spec = spec_of(course_with(tmp_path, SUITES[kind] | {"helper.py": HELPER}))
+    with collect(spec) as (check, *_):
+        item = check.item
+        check.suite.renew_for("one student"), check.suite.renew_for("another")
+        assert (check.item is item) == (kind == "rebound")
 
 
 def test_the_settings_of_the_larger_libraries_are_put_back(tmp_path):

@@ -74,14 +74,19 @@ def test_a_full_temporary_folder_is_never_a_students_zero(tmp_path, fills):
         import contextlib, os
 
         def test_f(student):
-            if not hasattr(student, "REFERENCE") and {fills == "during"}:
+            if student.is_kim() and {fills == "during"}:
                 with contextlib.suppress(OSError), open("{small}/filler", "wb") as file:
                     file.write(bytes(41 << 20))
             assert student.f() == 10**6
     """
-    files = {"solutions/a/a.py": right + "REFERENCE = 1", "tests/hidden/a/test_a.py": suite}
+    files = {
+        "solutions/a/a.py": right + "def is_kim(): return False",
+        "tests/hidden/a/test_a.py": suite,
+    }
     files |= {"grading.yml": "seed: 1\nassignments: {a: {questions: {q: 1}}}"}
-    course = write(tmp_path / "course", files | {"class/kim.py": right})
+    course = write(
+        tmp_path / "course", files | {"class/kim.py": right + "def is_kim(): return True"}
+    )
     small.mkdir()
     size = "2m" if fills == "before" else "40m"
     script = (
