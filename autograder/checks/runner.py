@@ -21,7 +21,7 @@ from autograder.checks.live_reference import ReferenceProcess, may_keep_state
 from autograder.checks.outcome import Outcome
 from autograder.checks.reference_recording import REFERENCE_SECONDS, RecordedReference
 from autograder.checks.rules import Rules
-from autograder.checks.run_check import PUBLIC_SEED, Baseline, CheckRun, Draws, RunOptions, derive
+from autograder.checks.run_check import PUBLIC_SEED, Baseline, CheckRun, RunOptions, derive
 from autograder.checks.spec import GradingSpec
 from autograder.errors import AutograderError
 from autograder.loading.loader import load
@@ -152,16 +152,9 @@ class CheckRunner:
         return True
 
     def run_check(
-        self,
-        check: Check,
-        process: StudentProcess,
-        options: RunOptions | Draws = _USUAL,
-        helpers: tuple[str, ...] = (),
+        self, check: Check, process: StudentProcess, options: RunOptions = _USUAL
     ) -> Outcome:
-        if not isinstance(options, RunOptions):
-            options = RunOptions(options)
-        if helpers:
-            options = dataclasses.replace(options, helpers=helpers)
+        """Run a check that has a baseline. Raises Fault if the machinery or the test fails."""
         outcome = self._attempt(check, process, options)
         if outcome.wrote_back and not self.baselines[check.id].changes_arguments:
             # The test may have worked out what it expects from the changed argument, so it must

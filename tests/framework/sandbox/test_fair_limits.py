@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import write
+from support import results, write
 
 from autograder.remote.launch import load_server
 from autograder.sandbox.client import Died, Sandbox
@@ -100,6 +100,8 @@ def test_a_full_temporary_folder_is_never_a_students_zero(tmp_path, fills):
         text=True,
     )
     output = done.stdout + done.stderr
-    assert done.returncode and "too little room" in output and "Traceback" not in output, output
-    grades = course / "out/grades.csv"
-    assert not grades.exists() or ",graded," not in grades.read_text(encoding="utf-8")
+    assert "Traceback" not in output, output
+    if fills == "before":
+        assert done.returncode and "too little room" in output, output
+    else:  # a second judge takes over, and Python gives it the next temporary folder
+        assert results(course / "out")["kim"]["score"] == 1, output
