@@ -201,7 +201,7 @@ class Lms:
     def page(self, *arguments, **options):
         """The address of a course page that shows the tool in an iframe."""
         self.frame = self.visit(*arguments, **options)
-        return f"{self.url}/course"
+        return f"{self.url}/course?id={secrets.token_hex(4)}"
 
     def course_page(self):
         return (
