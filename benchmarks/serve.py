@@ -36,6 +36,7 @@ from autograder.gradebook.database import Gradebook  # noqa: E402
 
 NAME = "regularization"
 RUSH_SECONDS = 10
+START_SECONDS = 10  # between the server's start and its first student
 
 
 def copy_course(folder):
@@ -68,6 +69,7 @@ def spread(seconds):
 
 
 def idle(assignment, lms):
+    time.sleep(START_SECONDS)
     times = []
     for number in range(21):
         person = Person().launch(lms, f"s{number}", NAME, course="idle")
@@ -79,7 +81,7 @@ def idle(assignment, lms):
             page = person.get("attempts/1")
         times.append(time.perf_counter() - start)
     print(f"Idle, upload to feedback page, 20 students: {spread(times[1:])}")
-    print(f"  the first, while the judges were starting: {1000 * times[0]:.0f} ms")
+    print(f"  the server's very first upload: {1000 * times[0]:.0f} ms")
 
 
 def rush(assignment, lms, server, book, count, kill):

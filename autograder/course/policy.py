@@ -13,11 +13,12 @@ from msgspec import Struct
 from autograder.errors import AutograderError
 
 _UNITS = {"minute": 60, "hour": 3600, "day": 86400, "week": 604800}
-_AMOUNT = r"(\d{1,5}(?:[.,]\d{1,2})?)"
-_DURATION = re.compile(rf"\+?{_AMOUNT} *(m|min|minute|h|hr|hour|d|day|w|week)s?", re.I)
+_AMOUNT = r"\d{1,5}(?:[.,]\d{1,2})?"
+_DURATION = re.compile(rf"\+?({_AMOUNT}) *(m|min|minute|h|hr|hour|d|day|w|week)s?", re.I)
 _PENALTY = re.compile(
-    rf"{_AMOUNT} *(%|points?)(?: *(?:per|/|a|an|each) *(minute|hour|day|week))?"
-    rf"(?:,? *up to {_AMOUNT} *(%|points?))?",
+    rf"(?P<amount>{_AMOUNT}) *(?P<unit>%|points?)"
+    r"(?: *(?:per|/|a|an|each) *(?P<per>minute|hour|day|week))?"
+    rf"(?:,? *up to (?P<cap>{_AMOUNT}) *(?P<cap_unit>%|points?))?",
     re.I,
 )
 
@@ -55,9 +56,13 @@ class Policy(Struct, kw_only=True, frozen=True, dict=True):
             keyed("closes", self.closing, timezone, self.deadline(timezone))
         for student, until in self.extensions.items():
             keyed(f"extensions.{student}", self.deadline, timezone, [until])
+        self._check_groups()
+
+    def _check_groups(self) -> None:
         for group, members in self.groups.items():
             for member in members:
-                if (other := self.group_of[member]) != group:
+                other = self.group_of[member]
+                if other != group:
                     raise AutograderError(f"groups: {member} is in both {group} and {other}")
 
     @cached_property
@@ -143,6 +148,8 @@ def _duration(text: str) -> timedelta:
 
 
 def _penalty(text: str, max_score: float, elapsed: timedelta, on_the_clock: timedelta) -> float:
+    """The points that a `late_penalty` takes from work that is this late."""
+
     def points(amount: str, unit: str) -> float:
         return float(amount.replace(",", ".")) * (max_score / 100 if unit == "%" else 1)
 
@@ -150,12 +157,14 @@ def _penalty(text: str, max_score: float, elapsed: timedelta, on_the_clock: time
         raise AutograderError(
             f"expected `20%`, `1 point per hour` or `10% per day, up to 50%`, not {text!r}"
         )
-    penalty = points(match[1], match[2])
-    if match[3]:
+    penalty = points(match["amount"], match["unit"])
+    if match["per"]:
         # Days end at the deadline's time of day, also when the clocks change in between.
-        late = on_the_clock if match[3] in ("day", "week") else elapsed
-        penalty *= max(1, math.ceil(late.total_seconds() / _UNITS[match[3]]))
-    return min(penalty, points(match[4], match[5])) if match[4] else penalty
+        late = on_the_clock if match["per"] in ("day", "week") else elapsed
+        penalty *= max(1, math.ceil(late.total_seconds() / _UNITS[match["per"]]))
+    if match["cap"]:
+        return min(penalty, points(match["cap"], match["cap_unit"]))
+    return penalty
 
 
 def zone(timezone: str | None) -> tzinfo:

@@ -189,7 +189,7 @@ def admit(site: Site, class_id: int) -> Visitor:
         way_in = "Open the assignment from your course's page in the LMS."
         if not class_id:
             way_in = "Ask for a new link, which `autograder staff add NAME` prints."
-        why = "Your session has ended, as it does after 12 hours, or if someone else may be here."
+        why = "A session ends after 12 hours, or sooner if someone else may have used this browser."
         abort(401, f"{why} {way_in}")
     return visitor
 

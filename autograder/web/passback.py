@@ -30,6 +30,7 @@ from autograder.web.site import Site, log
 TICK_SECONDS = 0.5
 LONGEST_PAUSE = 900  # seconds between tries; it starts at 2 and doubles
 TYPED_PAUSE = 3600  # seconds between looks at whether a typed grade is still there
+IDLE_PAUSE = 30  # seconds between looks for changed tests, while the gradebook does not change
 SENDERS = 2  # for each platform, so that one that hangs holds up no other
 
 _NOTES = {  # for staff, on the grades that will not go by themselves
@@ -66,6 +67,7 @@ class _Compared:
     course: Course
     version: str
     revision: int | None = None
+    looked_at: float = 0.0
     standings: dict[int, object] = field(default_factory=dict)  # by link
 
 
@@ -111,8 +113,8 @@ class Passback(threading.Thread):
 
     def _compare(self, assignment: Assignment) -> None:
         """Mark as due each link whose grade has changed, and note why others are withheld."""
-        book, version = self.site.book, self.site.version(assignment)
-        news = self._news(assignment, version)
+        book, news = self.site.book, self._news(assignment)
+        version = self._compared[assignment.name].version
         changes: list[tuple[Link, _Outcome]] = []
         for grade in grades.read(book, assignment, sorted(news)):
             withheld = why_withheld(grade, version)
@@ -128,12 +130,17 @@ class Passback(threading.Thread):
                 for link, outcome in chunk:
                     _update(self.site, assignment, _untried_since(link), asdict(outcome))
 
-    def _news(self, assignment: Assignment, version: str) -> dict[str, list[Link]]:
+    def _news(self, assignment: Assignment) -> dict[str, list[Link]]:
         """By student, the links at rest whose grade may have changed since the last look."""
-        seen = self._compared.get(assignment.name)
-        if not seen or seen.course is not assignment.course or seen.version != version:
+        seen, revision = self._compared.get(assignment.name), self.site.book.revision(assignment)
+        if seen and seen.course is not assignment.course:
+            seen = None
+        if seen and seen.revision == revision and time.monotonic() < seen.looked_at + IDLE_PAUSE:
+            return {}
+        version = self.site.version(assignment)
+        if not seen or seen.version != version:
             seen = self._compared[assignment.name] = _Compared(assignment.course, version)
-        revision = self.site.book.revision(assignment)
+        seen.looked_at = time.monotonic()
         if seen.revision == revision:
             return {}
         standings, news = self.site.standings.read(assignment), defaultdict(list)

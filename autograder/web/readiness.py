@@ -7,7 +7,7 @@ from autograder.errors import AutograderError
 from autograder.web.grading import Grading
 from autograder.web.site import Site, log
 
-LOOK_SECONDS = 10  # between looks for a new LMS, a new assignment or a changed one
+LOOK_SECONDS = 30  # between looks for a new LMS, a new assignment or a changed one
 IN_USE_AFTER_DUE = timedelta(weeks=2)  # older assignments start when somebody opens them
 
 

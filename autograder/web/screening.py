@@ -5,7 +5,6 @@ of its own, with limits. An upload that passes a limit is taken unscreened, and 
 """
 
 import pickle
-import resource
 import signal
 import subprocess
 import sys
@@ -25,7 +24,7 @@ from autograder.sandbox.client import python_command
 from autograder.sandbox.setup import settle
 
 CPU_SECONDS = 3
-MEMORY_BYTES = 2 << 30
+MEMORY_BYTES = 1 << 30
 WAIT_SECONDS = 20  # for the uploads ahead
 
 
@@ -63,11 +62,14 @@ class Screener:
         finally:
             self._lock.release()
 
-    def _start(self) -> None:
+    def close(self) -> None:
         if self._process:
             self._process.kill()
-            with suppress(OSError):
+            with suppress(OSError, ValueError):
                 self._process.communicate()
+
+    def _start(self) -> None:
+        self.close()
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(python_command(__name__), stdin=pipe, stdout=pipe)
 
@@ -75,7 +77,9 @@ class Screener:
 def main() -> None:
     """The screening process. It ends with its input, and so with the server."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with suppress(ValueError):  # macOS has no such limit
+    if sys.platform == "linux":
+        import resource
+
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     settle()
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
@@ -90,7 +94,7 @@ def _survey(root: Path, name: str, version: str, files: Files) -> Survey:
         look = _way_to_look(root, name, version)
     except AutograderError:  # the assignment is broken, which is no reason to refuse work
         return Survey()
-    signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)  # unhandled, its signal ends the process
+    _end_after(CPU_SECONDS)
     try:
         return look(files)
     except AutograderError as error:
@@ -98,7 +102,13 @@ def _survey(root: Path, name: str, version: str, files: Files) -> Survey:
     except (MemoryError, RecursionError):
         return Survey()
     finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
+        _end_after(0)
+
+
+def _end_after(cpu_seconds: float) -> None:
+    """Have the system end this process, even inside a call to the parser. 0 cancels that."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
 
 
 @lru_cache(maxsize=64)

@@ -160,7 +160,7 @@ def _submission(sent: Upload) -> Submission:
 def _survey(files: Files) -> Survey:
     survey = g.site.screener.survey(g.assignment, g.site.version(g.assignment), files)
     if survey.problem:
-        raise Refusal(400, f"{survey.problem} Save your work, check the file, and send it again.")
+        raise Refusal(400, survey.problem)
     return survey
 
 

@@ -101,3 +101,39 @@ def test_later_never_costs_less(seconds, more):
     keys = {"timezone": "Europe/Paris", "late_penalty": "3% per day, up to 90%", "grace": "1 hour"}
     early, late = (penalty(str(first + timedelta(seconds=s)), **keys) for s in (0, more))
     assert 0 <= early <= late <= 18
+
+
+def on_day(day):
+    return day and datetime(2027, 3, day, 17, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("keys", "extension", "lms", "day"),
+    [
+        ({}, None, {}, 4),
+        ({"grace": "1 day"}, None, {}, 5),
+        ({}, "2 days", {}, 6),
+        ({"late_penalty": "10%"}, None, {}, None),
+        ({"closes": "Never"}, None, {}, None),
+        ({"closes": "3 days"}, "2 days", {}, 9),
+        ({"closes": "2027-03-05 17:00"}, None, {}, 5),
+        ({"closes": "2027-03-05 17:00"}, "2 days", {}, 6),
+        ({}, None, {"due": 2}, None),
+        ({"closes": "1 day"}, None, {"due": 2}, 3),
+        ({"closes": "never"}, None, {"lock": 3}, 3),
+        ({}, "5 days", {"due": 2, "lock": 3}, 7),
+        ({"due": ""}, None, {"lock": 3}, 3),
+        ({"due": ""}, None, {}, None),
+    ],
+)
+def test_when_an_assignment_closes(keys, extension, lms, day):
+    policy = Policy(**{"due": "2027-03-04 17:00", **keys})
+    policy.check("UTC")
+    due, lock = on_day(lms.get("due")), on_day(lms.get("lock"))
+    deadline = policy.deadline("UTC", [extension] if extension else [], due)
+    assert policy.closing("UTC", deadline, due, lock) == on_day(day)
+
+
+def test_an_unreadable_closing_time_names_its_key():
+    with pytest.raises(AutograderError, match="closes: expected a time"):
+        Policy(due="2027-03-04", closes="soon").check("UTC")

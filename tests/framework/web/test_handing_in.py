@@ -16,6 +16,7 @@ from web.sample import MEAN, RIGHT, feedback
 from autograder.course.layout import Course
 from autograder.gradebook import staff_decisions
 from autograder.gradebook.model import Mark
+from autograder.web.screening import Screener, Survey
 
 
 def hours(count):
@@ -35,7 +36,7 @@ def test_a_file_with_no_work_in_it_is_refused_at_no_cost(school, page):
     ]:
         refused = ada.upload(content, name)
         assert refused.status_code == 400, name
-        assert "Your file was not kept" in words(refused) and "send it again" in words(refused)
+        assert "Your file was not kept" in words(refused) and "Hand in stats.py" in words(refused)
     feedback(ada, 1)
     page.goto(school.canvas.visit("ada", "stats", course=school.course))
     hand_in(page, "\n")
@@ -79,10 +80,13 @@ def test_of_an_old_script_and_a_fixed_notebook_the_student_chooses(school, page)
     assert ada.confirm(question, file="stats.py").status_code == 410
 
 
-def test_an_upload_that_is_hard_to_parse_does_not_stop_the_next(school):
-    ada = school.student()
-    ada.upload(f"{MEAN}x = {'-' * 100_000}1\ny = {'(' * 20_000}", follow=False)
-    assert ada.upload("\n").status_code == 400
+def test_an_upload_that_is_too_hard_to_parse_is_let_through_and_stops_no_other(school):
+    stats, screener = Course(school.server.course).assignment("stats"), Screener()
+    line = b"mean + 1\n"
+    heavy = {f"part{number}.py": line * 200_000 for number in range(10)}
+    assert screener.survey(stats, "", heavy) == Survey()
+    assert "defines none" in screener.survey(stats, "", {"stats.py": line}).problem
+    screener.close()
 
 
 def test_the_lms_s_lock_closes_a_tab_that_is_already_open(school, page):
