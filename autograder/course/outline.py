@@ -7,7 +7,6 @@ from msgspec import Struct
 from autograder.course.layout import Assignment
 from autograder.course.own_cells import own_cells
 from autograder.course.solution import (
-    Definition,  # noqa: F401
     Function,
     defined_names,
     dotted_name,

@@ -29,12 +29,6 @@ class Variant(Struct, frozen=True):
     added: str = ""  # the statements that the variant put into it
     message: str = ""  # the variant's docstring, on one line
 
-    def __iter__(self) -> Iterator[str]:
-        return iter((self.source, self.message))
-
-    def __getitem__(self, index: int) -> str:
-        return (self.source, self.message)[index]
-
 
 def read_variant(assignment: Assignment, path: Path) -> Variant:
     """Join a variant to the reference.
