@@ -12,7 +12,6 @@ from autograder.course.solution import (
     dotted_name,
     is_package,
     reference_files,
-    reference_source,  # noqa: F401
     solution_regions,
     span,
 )

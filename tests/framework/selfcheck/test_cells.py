@@ -11,7 +11,7 @@ from support import ROOT, autograder, copy_of_our_course, grade, notebook, score
 from autograder import Course
 from autograder.authoring import pages
 from autograder.authoring.lesson import lesson_cells
-from autograder.course.outline import reference_source
+from autograder.course.solution import reference_source
 
 AVERAGE = "def moving_average(signal, width):\n    return "
 RIGHT = AVERAGE + "[signal[i : i + width].mean() for i in range(len(signal) - width + 1)]"
