@@ -1,41 +1,66 @@
 """Follow-through: the reference's helpers stand in for the student's, called from the judge."""
 
-from collections import deque
-from functools import partial
+from collections.abc import Callable
+from operator import attrgetter
+from time import process_time
 from typing import Any
 
-from autograder.remote.proxy import Proxy
+from autograder.remote.client import Connection
+from autograder.remote.proxy import Proxy, is_proxy
+from autograder.sandbox.client import Died
 
 
 class StandIns:
-    def __init__(self, check_run: Any, names: tuple[str, ...]) -> None:
-        self.check_run, self.used = check_run, dict[str, None]()
-        connection = check_run.connection
-        connection.calls = deque()  # the whole history, from which a twin is built
-        connection.begin.stand_ins = {
-            name: connection.pack_other(partial(self._call, name)) for name in names
-        }
+    """Lends the student's code the reference's function in place of each of its own helpers.
 
-    def _call(self, name: str, /, *arguments: Any, **keywords: Any) -> Any:
-        self.used[name] = None
-        owner, _, attribute = name.rpartition(".")
-        target = self.check_run.reference
-        if owner:
-            target, arguments = self._twin(arguments[0]), arguments[1:]
-        return getattr(target, attribute)(*arguments, **keywords)
+    The reference and the judge do that work, so the student's meter would hardly notice a loop
+    that calls a helper for ever. Each of the two gets an allowance of `seconds` for it.
+    """
 
-    def _twin(self, original: Proxy) -> Proxy:
+    def __init__(
+        self,
+        connection: Connection,
+        reference: Callable[[], Any],
+        names: tuple[str, ...],
+        seconds: float,
+    ) -> None:
+        """The connection's log must keep every call: a twin is built from them."""
+        self.used: dict[str, None] = {}
+        self._connection = connection
+        self._reference = reference
+        self._deadline = process_time() + seconds
+        for name in names:
+            connection.begin.stand_ins[name] = connection.objects.take_apart(self._stand_in(name))
+
+    def _stand_in(self, name: str) -> Callable[..., Any]:
+        def helper(*arguments: Any, **keywords: Any) -> Any:
+            self.used[name] = None
+            if process_time() > self._deadline:
+                raise Died("timeout", f"Your code went on calling {name}. Does it ever stop?")
+            owner, _, method = name.rpartition(".")
+            if arguments and _is_instance(arguments[0], owner):
+                return getattr(self._twin(arguments[0]), method)(*arguments[1:], **keywords)
+            return attrgetter(name)(self._reference())(*arguments, **keywords)
+
+        helper.__name__ = name.rpartition(".")[2]
+        return helper
+
+    def _twin(self, original: Proxy) -> Any:
         """The reference's object, made and used as the test made and used the student's."""
         twin = None
-        for call in list(self.check_run.connection.calls):
-            if call.operation != "call":
+        for call in list(self._connection.log.calls):
+            if call.operation != "call" or not call.returned:
                 continue
-            if call.result is original and call.target is self.check_run.student:
-                twin = getattr(self.check_run.reference, call.name)(
-                    *call.arguments, **call.keywords
-                )
-            elif call.target is original and call.returned and twin is not None:
-                getattr(twin, call.name)(*call.arguments, **call.keywords)
+            if twin is None and call.result is original and call.target._path is not None:
+                make = attrgetter(call.full_name)(self._reference())
+                twin = make(*call.arguments, **call.keywords)
+            elif twin is not None and call.target is original:
+                method = getattr(twin, call.name) if call.name else twin
+                method(*call.arguments, **call.keywords)
         if twin is None:
             raise TypeError("the check did not make this object")
         return twin
+
+
+def _is_instance(value: Any, class_name: str) -> bool:
+    return is_proxy(value) and any(name.endswith(f":{class_name}") for name in value._info.lineage)

@@ -8,9 +8,10 @@ from typing import Any, Protocol
 import msgspec
 
 from autograder.checks.compare import is_close
-from autograder.remote.codec import Unpacker
-from autograder.remote.messages import FROM_JUDGE, FROM_SANDBOX, Request
-from autograder.sandbox.client import Child, Died, Fault
+from autograder.remote.client import ReferenceStopped
+from autograder.remote.codec import Parts, Unpacker
+from autograder.remote.messages import FROM_JUDGE, FROM_SANDBOX, Reply, Request
+from autograder.sandbox.client import Child, Died
 from autograder.sandbox.wire import HEADER, Frame
 
 Recording = list[tuple[bytes, Frame]]
@@ -37,8 +38,12 @@ class RecordedReference:
     def __init__(
         self, recording: Recording, live: LiveReference | None, record: bool = False
     ) -> None:
-        self.recording, self.live, self.record = recording, live, record
-        self.position, self.is_live = 0, False
+        self.recording = recording
+        self.live = live
+        self.record = record
+        self.position = 0  # how many requests the recording has answered
+        self.is_live = False
+        self.seconds: float | None = None  # for the live reference, in place of its usual time
 
     def exchange(self, data: bytes) -> Frame:
         if not self.is_live and self.position < len(self.recording):
@@ -49,18 +54,25 @@ class RecordedReference:
         if self.live is None:
             raise NotRecorded
         try:
-            child = self.live.child()
-            if not self.is_live:
-                self.is_live = True
-                child.allow(max(REFERENCE_SECONDS, self.live.seconds))
-                for request, _ in self.recording[: self.position]:
-                    child.exchange(request)
-            reply = child.exchange(data)
+            reply = self._caught_up(self.live).exchange(data)
         except Died as death:
-            raise Fault(f"The reference did not finish: {death}") from None
+            raise ReferenceStopped(f"The reference did not finish: {death}") from None
         if self.record:
             self.recording.append((data, reply))
         return reply
+
+    def _caught_up(self, live: LiveReference) -> Child:
+        child = live.child()
+        if not self.is_live:
+            self.is_live = True
+            child.allow(self.seconds or max(REFERENCE_SECONDS, live.seconds))
+            for request, _ in self.recording[: self.position]:
+                child.exchange(request)
+        return child
+
+    def close(self) -> None:
+        if self.live and self.is_live:
+            self.live.close()
 
 
 def without_source(reply: Frame) -> Frame:
@@ -78,14 +90,29 @@ def _alike(recorded: bytes, sent: bytes) -> bool:
 
 
 def _opened(data: bytes) -> Any:
+    """What a frame asks for, and with which values."""
     end = HEADER.size + HEADER.unpack_from(data)[0]
     message = FROM_JUDGE.decode(data[HEADER.size : end])
-    unpack = Unpacker(data[end:], repr).unpack
-    if isinstance(message, Request):
-        values = [unpack(value) for value in (*message.arguments, *message.keywords.values())]
-        values += [(number, unpack(value)) for number, value in message.changed]
-        return (
-            f"{message.operation} {message.handle} {message.name} {list(message.keywords)}",
-            values,
-        )
-    return repr(message.raised), unpack(message.value)
+    unpack = Unpacker(data[end:], _comparable).unpack
+    values = []
+    if news := message.news:
+        unpack(news.copies)  # pickles, which differ between versions of a library
+        values.append(unpack(news.tensors))
+        unpack(news.random_states)
+    if isinstance(message, Reply):
+        subject = str(message.raised and message.raised.classes[0])
+        values.append(unpack(message.value))
+    else:
+        assert isinstance(message, Request)
+        subject = f"{message.operation} {message.handle} {message.name} {list(message.keywords)}"
+        values += map(unpack, (*message.arguments, *message.keywords.values()))
+        for patch in message.settings.patches if message.settings else ():
+            unpack(patch.replacement)
+    return subject, values, [(number, unpack(value)) for number, value in message.changed]
+
+
+def _comparable(parts: Parts) -> Any:
+    """Leave out what depends on the version of Python or of a library."""
+    if parts[0] in ("pickle", "function", "exception", "exception class"):
+        return parts[0]
+    return parts[:2] if parts[0] == "mine" else parts

@@ -1,30 +1,27 @@
 """One run of one check: its fixtures, and the outcome that it had."""
 
 import hashlib
-import random
-import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-import pytest
 from msgspec import Struct
 
-from autograder.checks.compare import Mismatch
 from autograder.checks.follow_through import StandIns
+from autograder.checks.library_state import seed_libraries
 from autograder.checks.outcome import Outcome
+from autograder.checks.outcome_wording import failed_outcome, with_remedy
 from autograder.checks.reference_recording import RecordedReference, Recording
-from autograder.remote.argument_sync import Edits
-from autograder.remote.client import Connection
+from autograder.remote.call_log import MAX_HISTORY
+from autograder.remote.client import Connection, Terms
 from autograder.remote.messages import Begin
 from autograder.remote.student_process import StudentProcess
+from autograder.remote.surroundings import Surroundings
 from autograder.sandbox.client import Died, Fault
-from autograder.sandbox.wire import Frame
 
 PUBLIC_SEED = "public"
+_STAND_IN_FACTOR = 2  # times the check's allowance: a call across the boundary is a slow one
 
 
 class Draws(NamedTuple):
@@ -43,10 +40,13 @@ class Baseline(Struct):
     seconds: float
     judge_seconds: float = 60
     recording: Recording = []
-    operators: set[str] = set()
-    touched: list[str] = []
+    guarded_uses: set[str] = set()  # see remote/operations.py
+    touched: list[str] = []  # the names that it called or read, in order
     changes_arguments: bool = False
     raises_not_implemented: bool = False
+    called: list[str] = []  # those of `touched` that it called
+    calls: int = 0  # requests of any kind
+    size: int = 0  # bytes, in both directions
 
 
 @dataclass(frozen=True)
@@ -69,45 +69,10 @@ def derive(*parts: object) -> int:
 
 
 class CheckRun:
-    """Provides the `student`, `reference` and `rng` fixtures."""
+    """Provides the `student`, `reference` and `rng` fixtures, and then gives the outcome."""
 
     def __init__(
         self,
-        key: tuple[str, ...],
-        process: StudentProcess,
-        exchange: Callable[[bytes], Frame],
-        recorded_reference: RecordedReference,
-        callables: frozenset[str],
-        draws: Draws,
-    ) -> None:
-        self.key, self.process, self.recorded_reference, self.callables = (
-            key,
-            process,
-            recorded_reference,
-            callables,
-        )
-        self.edits = Edits()
-        begin = Begin(
-            derive("draws", draws.number, *key) >> 65, draws.number * draws.even_if_seeded
-        )
-        memory = process.sandbox.setup.memory_mb
-        self.connection = Connection(
-            exchange, process.callables & callables, begin, self.edits, memory
-        )
-        self.connection.abandon = process.close
-        self.connection.gives_views = True  # never the reference's, which an edit would then reach
-        self.student = self.connection.module
-        seed = derive("globals", *key) >> 96
-        random.seed(seed)
-        np.random.seed(seed)
-
-    baseline: Baseline
-    options = RunOptions()
-    stand_ins: StandIns | None = None
-
-    @classmethod
-    def start(
-        cls,
         key: tuple[str, ...],
         process: StudentProcess,
         baseline: Baseline,
@@ -115,142 +80,152 @@ class CheckRun:
         callables: frozenset[str],
         options: RunOptions,
         previous: "CheckRun | None" = None,
-    ) -> "CheckRun":
-        child = process.child()
-        child.allow(options.seconds or baseline.seconds)
-        run = cls(key, process, child.exchange, reference, callables, options.draws)
-        run.baseline, run.options = baseline, options
-        run.connection.operators = None if reference.record else baseline.operators
-        run.connection.echo = options.echo
-        run.connection.write_back = options.write_back
-        run.connection.begin.swaps = list(options.swaps)
-        run.stand_ins = StandIns(run, options.helpers) if options.helpers else None
-        return run
+    ) -> None:
+        """`key` is what the random inputs follow from, and `callables` are the reference's.
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        try:
-            yield
-        finally:
-            self.edits.undo()
+        The student's objects from a `previous` run on the same child stay usable.
+        """
+        self.key = key
+        self.process = process
+        self.baseline = baseline
+        self.recorded_reference = reference
+        self.options = options
+        self._callables = callables
+        self._given_modules = _modules_among(tuple(process.sandbox.setup.given))
+        self._surroundings = Surroundings(self._given_modules)
+        self._reference_connection: Connection | None = None
+        self._changed_argument = False
+        seconds = options.seconds or baseline.seconds
+        process.child().allow(seconds)
+        self.connection = self._connect(previous)
+        self.student: Any = self.connection.module
+        self._stand_ins = None
+        if options.helpers:
+            reference.seconds = seconds = _STAND_IN_FACTOR * seconds
+            self._stand_ins = StandIns(
+                self.connection, lambda: self.reference, options.helpers, seconds
+            )
 
-    def touch(self, name: str) -> None:
-        """Count this name as one that the check uses, though it is neither called nor read."""
-        self.connection.request("__bool__", self.student)
-        self.connection.touched[name] = None
+    @classmethod
+    def start(cls, *arguments: Any, **keywords: Any) -> "CheckRun":
+        return cls(*arguments, **keywords)
 
-    @property
-    def used_student(self) -> bool:
-        return self.connection.started
-
-    def as_baseline(self, seconds: float, judge_seconds: float, recording: Recording) -> Baseline:
-        """What this run did, if the reference was its student."""
-        connection = self.connection
-        return Baseline(
-            seconds,
-            judge_seconds,
-            recording,
-            connection.used_operators,
-            list(connection.touched),
-            connection.changed_argument,
-            bool(connection.unwritten),
+    def _connect(self, previous: "CheckRun | None") -> Connection:
+        options, draws = self.options, self.options.draws
+        salt = draws.number if draws.even_if_seeded else 0
+        begin = Begin(derive("draws", draws.number, *self.key) >> 65, salt, {}, [*options.swaps])
+        terms = Terms(
+            self.process.sandbox.setup.memory_mb,
+            None if self.recorded_reference.record else self.baseline.guarded_uses,
+            options.write_back,
+            gives_views=True,  # never the reference's, which the student's edit would then reach
+            echo=options.echo,
+            calls_kept=None if options.helpers else MAX_HISTORY,
+            freezes_calls=options.keep_calls,
+            given_modules=self._given_modules,
         )
+        if previous and not previous.connection.log.broken_by:
+            previous.connection.begin_check(begin, terms, self._surroundings)
+            return previous.connection
+        callables = self.process.callables & self._callables
+        return Connection(self.process.child(), callables, begin, terms, self._surroundings)
 
     @cached_property
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(derive("inputs", *self.key))
 
-    @cached_property
+    @property
     def reference(self) -> Any:
-        begin = Begin(derive("draws", 0, *self.key) >> 65)
-        connection = Connection(
-            self.recorded_reference.exchange,
-            self.callables,
-            begin,
-            self.edits,
-            self.connection.memory >> 20,
-        )
-        connection.write_back = self.connection.write_back
-        if self.recorded_reference.live:
-            connection.abandon = self.recorded_reference.live.close
-        return connection.module
+        if self._reference_connection is None:
+            begin = Begin(derive("draws", 0, *self.key) >> 65)
+            terms = Terms(
+                self.process.sandbox.setup.memory_mb,
+                write_back=self.options.write_back,
+                given_modules=self._given_modules,
+            )
+            self._reference_connection = Connection(
+                self.recorded_reference, self._callables, begin, terms, self._surroundings
+            )
+        return self._reference_connection.module
 
-    def outcome(self, error: BaseException | None, baseline: Baseline | None = None) -> Outcome:
-        outcome = self._outcome(error, baseline or self.baseline)
+    def running(self) -> "CheckRun":
+        """The context in which the test's body runs."""
+        return self
+
+    def __enter__(self) -> None:
+        seed_libraries(derive("globals", *self.key) >> 96)
+        self._surroundings.__enter__()
+
+    def __exit__(self, *_: object) -> None:
+        self._changed_argument = self._surroundings.edits.changed_by(self.connection)
+        self._surroundings.__exit__()
+
+    def touch(self, name: str) -> None:
+        """Count this name as one that the check uses, though it is neither called nor read."""
+        self.connection.request("__bool__", self.student)
+        self.connection.log.touched.setdefault(name, False)
+
+    @property
+    def used_student(self) -> bool:
+        return self.connection.log.started
+
+    def as_baseline(self, seconds: float, judge_seconds: float, recording: Recording) -> Baseline:
+        """What this run did, if the reference was its student."""
+        log = self.connection.log
+        return Baseline(
+            seconds,
+            judge_seconds,
+            recording,
+            guarded_uses=log.guarded_uses,
+            touched=list(log.touched),
+            changes_arguments=self._changed_argument,
+            raises_not_implemented=log.unwritten is not None,
+            called=[name for name, was_called in log.touched.items() if was_called],
+            calls=log.count,
+            size=log.bytes_sent + log.bytes_received,
+        )
+
+    def outcome(self, error: BaseException | None) -> Outcome:
+        """`error` is what the test raised. Raises Fault if the student is not to blame for it."""
+        log = self.connection.log
+        outcome = self._verdict(log.broken_by or error)
         if outcome.verdict != "passed" or self.options.keep_calls:
-            outcome.history = list(self.connection.calls)
-        outcome.raised = self.connection.raised
-        outcome.stood_in = tuple(self.stand_ins.used) if self.stand_ins else ()
-        outcome.wrote_back = self.connection.changed_argument and not isinstance(error, Died)
+            outcome.history = list(log.calls)
+        if log.failures:
+            outcome.raised = log.failures[-1].raised
+        if self._stand_ins:
+            outcome.stood_in = tuple(self._stand_ins.used)
+        outcome.wrote_back = self._changed_argument and not log.broken_by
         return outcome
 
-    def _outcome(self, error: BaseException | None, baseline: Baseline) -> Outcome:
+    def _verdict(self, error: BaseException | None) -> Outcome:
         """Only a test that ended normally, with the process alive and its stubs filled, passes."""
-        connection = self.connection
-        if connection.died:
-            self.process.close()
-            error = connection.died
-        elif connection.unwritten and not baseline.raises_not_implemented:
-            return Outcome("not_written", connection.unwritten)
-        if error is None:
-            return Outcome("passed")
+        log = self.connection.log
         if isinstance(error, Fault | KeyboardInterrupt):
             raise error
-        if not connection.started or _is_a_bug_in_the_test(error):
+        if log.unwritten and not log.broken_by and not self.baseline.raises_not_implemented:
+            return Outcome("not_written", f"{log.unwritten.full_name} is not written yet.")
+        if error is None:
+            return Outcome("passed")
+        if not log.started or self._is_a_bug_in_the_test(error):
             raise Fault(f"{self.key[-1]} failed by itself: {type(error).__name__}: {error}")
-        outcome = Outcome("wrong", place=_place(error), printed=connection.printed)
-        raised = (
-            getattr(error, "raised", None)
-            if getattr(error, "connection", None) is connection
-            else None
-        )
         if isinstance(error, Died):
             self.process.close()
-            outcome.verdict, outcome.problem, outcome.place = (
-                error.verdict,
-                str(error),
-                error.verdict,
-            )
-        elif raised and hasattr(error, "missing"):
-            outcome.verdict, outcome.problem = "not_written", error.missing
-        elif raised:
-            summary = f"{type(error).__name__}: {raised.text}".removesuffix(": ")
-            outcome.verdict = "error"
-            outcome.problem = f"Your code raised {summary}\n{raised.traceback}".strip()
-            outcome.place += re.sub(r"[0-9]+", "0", summary[:200])
-        elif isinstance(error, Mismatch):
-            error.__traceback__ = error.__context__ = None  # they hold all of the test's data
-            outcome.problem, outcome.mismatch = str(error), error
-        elif isinstance(error, pytest.fail.Exception):
-            outcome.problem = str(error)
-            outcome.place += re.sub(r"[0-9]+", "0", outcome.problem[:200])
-        else:
-            outcome.judged_by_value, outcome.error = True, error
-            if isinstance(error, AssertionError):
-                outcome.problem = _assertion_text(str(error))
-            else:
-                outcome.problem = f"The check could not use what came back: {error}"
-                outcome.place += type(error).__name__
+        outcome = failed_outcome(error, log)
+        if self.recorded_reference.record and len(self.connection.objects.handles.proxies) > 1:
+            return with_remedy(outcome)
         return outcome
 
-
-def _is_a_bug_in_the_test(error: BaseException) -> bool:
-    unknown_name = type(error) is NameError or isinstance(error, ImportError)
-    return unknown_name and not hasattr(error, "raised")
-
-
-def _assertion_text(text: str) -> str:
-    """The author's message if there is one, or else the first line of pytest's explanation."""
-    message = text.partition("\nassert ")[0].partition("\n +  ")[0].strip()
-    return f"This should hold, but does not: {message[7:]}" if message[:7] == "assert " else message
+    def _is_a_bug_in_the_test(self, error: BaseException) -> bool:
+        if type(error) is not NameError and not isinstance(error, ImportError):
+            return False
+        connections = filter(None, (self.connection, self._reference_connection))
+        return not any(connection.log.failure_of(error) for connection in connections)
 
 
-def _place(error: BaseException) -> str:
-    """The lines of the test, and of its helpers, that were running."""
-    lines, entry = [], error.__traceback__
-    while entry:
-        name = entry.tb_frame.f_globals.get("__name__", "")
-        if not name.startswith(("autograder.", "_pytest.", "pluggy.", "numpy.", "contextlib")):
-            lines.append(entry.tb_lineno)
-        entry = entry.tb_next
-    return f"{lines}"
+@lru_cache(maxsize=16)
+def _modules_among(files: tuple[str, ...]) -> frozenset[str]:
+    """The top-level modules and packages that these files make."""
+    return frozenset(
+        file.partition("/")[0].removesuffix(".py") for file in files if file.endswith(".py")
+    )

@@ -1,76 +1,96 @@
 """One check's conversation with one process: the student's, or the reference's."""
 
-import builtins
-import json
 import sys
-from collections import deque
-from collections.abc import Callable, Iterator
-from functools import lru_cache
-from pathlib import Path
-from types import ModuleType, SimpleNamespace
-from typing import Any
+import warnings
+from collections.abc import Callable, Collection
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any, Protocol
 
-import numpy as np
-
-from autograder.remote.argument_sync import Edits
-from autograder.remote.call_log import Call
+from autograder.remote import figures, random_states
+from autograder.remote.call_log import Call, CallLog, Failure, frozen, without_graphs
 from autograder.remote.codec import Packer, Unpacker
+from autograder.remote.edits import Attribute, Contents, Place
+from autograder.remote.judge_objects import JudgeObjects, text_for_sandbox
+from autograder.remote.lending import is_its_own_copy, may_use
 from autograder.remote.messages import (
     FROM_SANDBOX,
     Begin,
-    Callback,
+    News,
     Raised,
     Reply,
     Request,
     bounded_frame,
 )
-from autograder.remote.proxy import IteratorProxy, Method, Proxy
-from autograder.remote.raising import class_names
-from autograder.remote.shared_values import Shared
-from autograder.sandbox.client import Child, Died
-from autograder.sandbox.wire import Frame, WireError, frame
+from autograder.remote.operations import perform
+from autograder.remote.patches import Patched, replacement_for
+from autograder.remote.proxy import Proxy, module_proxy
+from autograder.remote.refusal import Unsupported
+from autograder.remote.sent_values import SentValues
+from autograder.remote.surroundings import Surroundings
+from autograder.sandbox.client import Child, Died, Fault
+from autograder.sandbox.wire import Frame, WireError
 
-_MAX_PRINTED = 2000
 _MAX_CALLBACK_DEPTH = 20
-_LIBRARIES = (str(Path(json.__file__).parents[1]), str(Path(__file__).parents[1]))
-_NUMPY_ERRORS = {"LinAlgError": np.linalg.LinAlgError}
-# Raised in a test, these would end a loop silently or need arguments that did not travel.
-_NOT_RAISED = {"StopIteration", "StopAsyncIteration", "ExceptionGroup"}
+
+
+class Line(Protocol):
+    """Carries frames to a process: a sandbox's child, or a recording of one."""
+
+    def exchange(self, data: bytes, /) -> Frame: ...
+    def close(self) -> object: ...
+
+
+class ReferenceStopped(Fault):
+    """The reference passed a limit or crashed. In a callback, that is the student's doing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """What a connection allows, and what it keeps."""
+
+    memory_mb: int = 1024
+    guarded_uses: Collection[str] | None = None  # those allowed (see operations.py); None is all
+    write_back: bool = True  # whether the test sees what the code does to its arguments
+    gives_views: bool = False  # a result that views an argument there does so here too
+    echo: bool = False  # what the code prints is printed here
+    calls_kept: int | None = 0  # in the log; None is all
+    freezes_calls: bool = False  # the log keeps copies of arguments and results
+    given_modules: Collection[str] = ()  # the assignment's own, which both sides can import
 
 
 class Connection:
+    """Turns what a test does with proxies into requests, and answers the sandbox's callbacks."""
+
     def __init__(
         self,
-        exchange: Callable[[bytes], Frame],
+        line: Line,
         callables: frozenset[str],
         begin: Begin,
-        edits: Edits,
-        memory_mb: int,
+        terms: Terms,
+        surroundings: Surroundings,
     ) -> None:
-        self.exchange, self.begin, self.edits = exchange, begin, edits
-        self.module = Proxy(self, 0, "module", set(callables), [])
-        self.memory, self.received = memory_mb << 20, 0
-        self.operators: set[str] | None = None  # the guarded ones allowed; None allows all
-        self.write_back = True
-        self.echo = False  # for a test that reads what was printed
-        self.abandon: Callable[[], None] = lambda: None  # ends a process left in a callback
-        self.gives_views = False  # a result that views an argument there does so here too
-        self.calls: deque[Call] = deque(maxlen=200)
-        self.raised: Raised | None = None
-        self.used_operators: set[str] = set()
-        self.touched: dict[str, None] = {}  # the names called or read, in order
-        self.changed_argument = self.started = False
-        self.unwritten = self.printed = ""
-        self.died: Died | None = None
-        self._proxies: dict[int, Proxy] = {0: self.module}
-        self._lent: list[Any] = []
-        self._sent: dict[int, Any] = {}
-        self._shared = Shared()  # what the other side holds too, and the test may change
-        self._sent_count = self._read_count = self._depth = 0
+        """`callables` are the module's functions and classes."""
+        self.module = module_proxy(self, callables)
+        self.objects = JudgeObjects(self.module, self._change, terms.given_modules)
+        self._line = line
+        self._values = SentValues()
+        self._depth = 0  # of callbacks
+        self._has_begun = False
+        self.begin_check(begin, terms, surroundings)
 
-    def permits(self, operation: str) -> bool:
-        self.used_operators.add(operation)
-        return self.operators is None or operation in self.operators
+    def begin_check(self, begin: Begin, terms: Terms, surroundings: Surroundings) -> None:
+        """Start another check, in which the proxies from the earlier ones are still good."""
+        self.log = CallLog(terms.calls_kept)
+        self.begin = begin  # it goes with the check's first request
+        begin.carry_on = self._has_begun
+        self._terms = terms
+        self._surroundings = surroundings
+        self._seedings = 0  # how many of the test's the sandbox has been told of
+
+    def permits(self, use: str) -> bool:
+        self.log.guarded_uses.add(use)
+        return self._terms.guarded_uses is None or use in self._terms.guarded_uses
 
     def request(
         self,
@@ -80,189 +100,231 @@ class Connection:
         arguments: tuple[Any, ...] = (),
         keywords: dict[str, Any] | None = None,
     ) -> Any:
+        """Have the process do this, and return the result or raise what it raised."""
         __tracebackhide__ = True
-        if self.died:
-            raise self.died
-        call = Call(operation, target, name, arguments, keywords or {})
-        if name or operation == "call":
-            self.touched[call.full_name] = None
-        self.calls.append(call)
-        if self.edits.made:
-            with self.edits.hidden_from(self):
-                data = self._pack_request(operation, call)
-        else:
-            data = self._pack_request(operation, call)
+        log = self.log
+        if log.broken_by:
+            raise log.broken_by
+        keywords = keywords or {}
+        call = Call(operation, target, name, self._for_log(arguments), keywords)
+        if keywords and self._terms.freezes_calls:
+            call.keywords = frozen(keywords)
+        log.add(call)
+        request = Request(operation, target._handle, name)
+        data = self._frame(request, self._fill_request, arguments, keywords)
+        log.started = self._has_begun = True
         try:
-            reply, call.result = self._converse(data, operation)
-        except WireError as error:
-            self.died = Died("crashed", f"Your code sent the grader {error}.")
-            raise self.died from None
-        except Died as death:
-            self.died = death
-            raise
+            reply, value = self._converse(data, operation)
+        except BaseException as error:
+            raise self._break_off(error) from None
         if reply.raised:
-            self.raised = reply.raised
-            raise self._exception(reply.raised, operation, call)
-        call.returned, self.unwritten = True, ""  # the test coped with any unwritten part
-        return call.result
+            raise self._exception(reply.raised, value, call)
+        call.result, call.returned = self._for_log(value), True
+        if operation == "get":
+            log.add_read(call, value)
+        log.unwritten = None  # the test coped with any unwritten part
+        if operation == "__next__" and log.bytes_received > self._terms.memory_mb << 20:
+            raise AssertionError("The generator went on for far too long. Does it ever end?")
+        return value
 
-    def _pack_request(self, operation: str, call: Call) -> bytes:
-        packer = Packer(self.pack_other)
-        arguments = [packer.pack(value) for value in call.arguments]
-        keywords = {key: packer.pack(value) for key, value in call.keywords.items()}
-        self._sent.update(enumerate(packer.mutables, self._sent_count))
-        self._sent_count += len(packer.mutables)
-        begin, self.started = None if self.started else self.begin, True
-        changed = [(number, packer.pack(value)) for number, value in self._shared.changed()]
-        request = Request(
-            operation, call.target._handle, call.name, arguments, keywords, begin, changed
-        )
-        return bounded_frame(request, packer.buffers)
+    def _break_off(self, error: BaseException) -> BaseException:
+        """The two sides are out of step, so the process must go, and the check cannot pass."""
+        self._line.close()
+        if isinstance(error, WireError):
+            error = Died("crashed", f"Your code sent the grader {error}.")
+        self.log.broken_by = error
+        return error
+
+    def _for_log(self, value: Any) -> Any:
+        if self._terms.freezes_calls:
+            return frozen(value)
+        return without_graphs(value) if "torch" in sys.modules else value
+
+    # Sending
+
+    def _frame(self, message: Request | Reply, fill: Callable[..., Any], *values: Any) -> bytes:
+        """Pack the news, the values and then the changes, in the order that they are unpacked."""
+        packer = Packer(self.objects.take_apart)
+        edits, watched = self._surroundings.edits, self._values.watched
+        try:
+            with edits.as_seen_by(self) if edits else _NOTHING_TO_HIDE:
+                message.news = self._news(packer)
+                packer.mutables.clear()
+                sent = fill(message, packer, *values)
+                if watched.entries:
+                    message.changed = [(n, packer.pack(value)) for n, value in watched.changed()]
+                data = bounded_frame(message, packer.buffers)
+        except BaseException:
+            self.objects.settle(sent=False)
+            raise
+        self.objects.settle(sent=True)
+        self._values.add_arguments(sent)
+        self.log.bytes_sent += len(data)
+        return data
+
+    def _news(self, packer: Packer) -> News | None:
+        news = self.objects.news(packer)
+        if len(random_states.seedings) > self._seedings:
+            news = news or News()
+            states = random_states.states_of(random_states.seedings[self._seedings :])
+            news.random_states = packer.pack(states)
+            self._seedings = len(random_states.seedings)
+        return news
+
+    def _fill_request(
+        self, request: Request, packer: Packer, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> list[Any]:
+        """Returns the arrays and containers that the code may change."""
+        request.arguments = [packer.pack(value) for value in arguments]
+        if keywords:
+            request.keywords = {key: packer.pack(value) for key, value in keywords.items()}
+        sent, packer.mutables = packer.mutables, []
+
+        def pack_replacement(patch: Patched) -> Any:
+            return packer.pack(replacement_for(patch, self.module))
+
+        request.settings = self._surroundings.settings(pack_replacement, self._terms.echo)
+        if not self.log.started:
+            request.begin = self.begin
+        return sent
+
+    # Receiving
 
     def _converse(self, data: bytes, operation: str) -> tuple[Reply, Any]:
+        """Send a request, and answer callbacks until its reply comes."""
         while True:
-            received = self.exchange(data)
+            received = self._line.exchange(data)
+            self.log.bytes_received += len(received.arrays) + 50 * len(received.body)
             message = received.message(FROM_SANDBOX)
-            unpacker = Unpacker(received.arrays, self._unpack_other)
-            if isinstance(message, Reply):
+            if type(message) is Reply:
                 break
-            if not isinstance(message, Callback):
+            if type(message) is not Request:
                 raise WireError("an unexpected message")
-            data = self._call_back(message, unpacker.unpack)
-        self.received += len(received.arrays) + 50 * len(received.body)
-        if message.printed:
-            self.printed = (self.printed + message.printed)[:_MAX_PRINTED]
-            if self.echo:
-                sys.stdout.write(message.printed)
-        for number, packed in message.changed:
-            if number not in self._sent:
-                raise WireError("a change to an argument that it never had")
-            self.changed_argument, content = True, unpacker.unpack(packed)
-            if self.write_back:
-                self.edits.apply(self, self._sent[number], content)
-                self._shared.entries.pop(number, None)
-        unpacker.mutables, unpacker.sources = [], self._sent if self.gives_views else {}
+            data = self._call_back(message, received.arrays)
+        unpacker = self._hear(message, received.arrays)
+        if self._terms.gives_views:
+            unpacker.sources = self._values.arguments
         value = unpacker.unpack(message.value)
-        for attribute, _ in unpacker.mutables if operation == "get" else ():
-            self._read_count += 1
-            self._shared.add(-self._read_count, attribute)
-        if not self._depth and self._sent:
+        if operation == "get" and not message.raised:
+            self._values.add_attributes(attribute for attribute, _ in unpacker.mutables)
+        if message.news:
+            self._drop(message.news)
+        if not self._depth and self._values.arguments:
             self._keep(message.kept)
         return message, value
 
-    def _keep(self, numbers: list[int]) -> None:
-        """Of the arguments sent so far, go on watching those that the code still holds."""
-        kept, entries = {n: self._sent[n] for n in numbers if n in self._sent}, self._shared.entries
-        for number in self._sent.keys() - kept.keys():
-            entries.pop(number, None)
-        self._sent = kept
-        if new := kept.keys() - entries.keys():
-            with self.edits.hidden_from(self):
-                for number in sorted(new):
-                    self._shared.add(number, kept[number])
+    def _hear(self, message: Request | Reply, arrays: bytes) -> Unpacker:
+        """Take in the news and the changed arguments. The unpacker is then at the values."""
+        unpacker = Unpacker(arrays, self.objects.put_together)
+        if message.news:
+            self.objects.hear(message.news, unpacker)
+            self._show(message.news)
+        for number, packed in message.changed:
+            if self._change(Contents(self._values.argument(number)), unpacker.unpack(packed)):
+                self._values.watched.entries.pop(number, None)
+        unpacker.mutables.clear()
+        return unpacker
 
-    def _call_back(self, callback: Callback, unpack: Callable[[Any], Any]) -> bytes:
-        if not 0 <= callback.handle < len(self._lent) or self._depth > _MAX_CALLBACK_DEPTH:
-            raise WireError("a call to a function that it was not given")
-        arguments = [unpack(value) for value in callback.arguments or ()]
-        keywords = {key: unpack(value) for key, value in callback.keywords.items()}
-        packer = Packer(self.pack_other)
+    def _show(self, news: News) -> None:
+        self.log.add_printed(news.stdout + news.stderr)
+        if self._terms.echo or self._surroundings.output_is_redirected:
+            for text, stream in ((news.stdout, sys.stdout), (news.stderr, sys.stderr)):
+                if text:
+                    stream.write(text)
+        for warned in news.warnings:
+            category = self.objects.exceptions.find(warned.lineage)
+            if issubclass(category, Warning):
+                warning: Any = self.objects.exceptions.rebuild(Raised(warned.lineage, warned.text))
+                warnings.showwarning(warning, category, warned.file, warned.line)
+        if news.drew:
+            figures.note_drawing(self.module)
+
+    def _drop(self, news: News) -> None:
+        self.objects.drop(news)
+        if self.objects.tensors and self.objects.tensors.size() > self._terms.memory_mb << 20:
+            raise WireError("more tensors than fit in its memory")
+
+    def _keep(self, numbers: list[int]) -> None:
+        """Go on watching the arguments that the code still holds, as it has them."""
+        if unwatched := self._values.keep(numbers):
+            edits = self._surroundings.edits
+            with edits.as_seen_by(self) if edits else _NOTHING_TO_HIDE:
+                self._values.watch(unwatched)
+
+    def _change(self, place: Place, state: Any) -> bool:
+        """Make one of the code's edits in the test's own value, if the terms allow."""
+        if self._terms.write_back:
+            try:
+                self._surroundings.edits.apply(self, place, state)
+            except (ValueError, TypeError, AttributeError, RuntimeError):
+                raise AssertionError("Your code reshaped or changed an argument.") from None
+        return self._terms.write_back
+
+    def _exception(self, raised: Raised, details: Any, call: Call) -> BaseException:
+        classes = raised.classes
+        if call.operation == "__next__" and "StopIteration" in classes:
+            return StopIteration()
+        if "MemoryError" in classes:
+            text = f"Your code used more than the {self._terms.memory_mb} MB of memory allowed."
+            return self._break_off(Died("over_limit", f"{text}\n{raised.traceback[:2000]}".strip()))
+        error = self.objects.exceptions.rebuild(raised, details)
+        self.log.failures.append(Failure(error, raised, call))
+        if classes[:1] == ["NotImplementedError"] and raised.deliberate:
+            self.log.unwritten = call
+        return error
+
+    # Callbacks
+
+    def _call_back(self, request: Request, arrays: bytes) -> bytes:
+        """Answer the sandbox's request on something that it was lent."""
+        if self._depth > _MAX_CALLBACK_DEPTH:
+            raise WireError("calls that are nested too deeply")
+        target = self.objects.handles.own(request.handle)
+        unpack = self._hear(request, arrays).unpack
+        arguments = [unpack(value) for value in request.arguments]
+        keywords = {key: unpack(value) for key, value in request.keywords.items()}
+        if request.news:
+            self._drop(request.news)
         self._depth += 1
         try:
-            value = _member(self._lent[callback.handle], callback.name)
-            if callback.arguments is not None:
-                value = value(*arguments, **keywords)
-            return bounded_frame(Reply(packer.pack(value)), packer.buffers)
-        except Exception as error:
-            # The text of a failed assertion quotes the test, and may hold what it expects.
-            text = "" if isinstance(error, AssertionError) else str(error)[:500]
-            return frame(Reply(raised=Raised(class_names(type(error)), text)))
-        except BaseException:
-            self.abandon()
-            raise
+            value = self._perform(request, target, arguments, keywords)
+            return self._frame(Reply(), self._fill_reply, value, request.operation == "get")
+        except (Exception, Unsupported) as error:
+            sent = TypeError(error.problem) if isinstance(error, Unsupported) else error
+            raised = Raised(self.objects.exceptions.send(type(sent)), text_for_sandbox(sent))
+            return self._frame(Reply(raised=raised), self._fill_reply, None, False)
+        except ReferenceStopped:
+            text = "Your code kept the grader's own functions busy for too long. Does it ever stop?"
+            raise Died("timeout", text) from None
         finally:
             self._depth -= 1
 
-    def pack_other(self, value: Any) -> list[Any]:
-        if isinstance(value, Method) and value._owner._connection is self:
-            value = value._fetch()
-        if isinstance(value, Proxy) and value._connection is self:
-            return ["object", value._handle]
-        if isinstance(value, np.random.Generator | np.random.RandomState):
-            legacy = isinstance(value, np.random.RandomState)
-            state = value.get_state(legacy=False) if legacy else value.bit_generator.state  # type: ignore[union-attr]
-            return ["generator", legacy, json.dumps(state, default=np.ndarray.tolist)]
-        if isinstance(value, type) and value.__module__ in ("builtins", "numpy"):
-            return ["type", value.__module__, value.__name__]
-        if isinstance(value, ModuleType) or value is self.module:
-            raise WireError("a module cannot be passed as an argument")
-        number = next((n for n, lent in enumerate(self._lent) if lent is value), len(self._lent))
-        self._lent[number : number + 1] = [value]
-        if isinstance(value, Path):
-            return ["file", number, value.name, value.read_bytes()]
-        return ["lent", number]
+    def _perform(
+        self, request: Request, target: Any, arguments: list[Any], keywords: dict[str, Any]
+    ) -> Any:
+        operation, name = request.operation, request.name
+        if operation == "gradient":
+            return self.objects.linked_tensors().graphs.gradient(*arguments)
+        if is_its_own_copy(target, operation):
+            return target
+        if operation == "set":
+            allowed = may_use(target, operation, name)
+            return allowed and self._change(Attribute(target, name), *arguments)
+        if not may_use(target, operation, name):
+            raise AttributeError(f"{name or operation} cannot be used from the sandbox")
+        return perform(operation, target, name, arguments, keywords)
 
-    def _unpack_other(self, packed: list[Any]) -> Any:
-        match packed:
-            case ["object", int(handle), str(name), list(methods), iterator, list(fields)]:
-                if handle not in self._proxies:
-                    kind = IteratorProxy if iterator else Proxy
-                    self._proxies[handle] = kind(self, handle, name[:100], set(methods), fields)
-                return self._proxies[handle]
-            case ["lent", int(handle)]:
-                return self._lent[handle]
-            case ["exception", list(names)]:
-                return _exception_class(tuple(names[:12]))
-        raise WireError("an unknown kind of value")
+    def _fill_reply(
+        self, reply: Reply, packer: Packer, value: Any, is_attribute: bool
+    ) -> list[Any]:
+        reply.value = packer.pack(value)
+        return packer.mutables[:] if is_attribute else []
 
-    def _exception(self, raised: Raised, operation: str, call: Call) -> BaseException:
-        if operation == "__next__" and "StopIteration" in raised.classes:
-            return StopIteration()
-        if "MemoryError" in raised.classes:
-            text = f"Your code used more than the {self.memory >> 20} MB of memory allowed."
-            self.died = Died("over_limit", f"{text}\n{raised.traceback[:2000]}".strip())
-            return self.died
-        kind = _exception_class(tuple(raised.classes[:12]))
-        error = kind.__new__(kind)
-        error.args = (raised.text[:1000],)
-        error.raised, error.connection = raised, self  # type: ignore[attr-defined]
-        if kind is NotImplementedError:
-            self.unwritten = f"{call.full_name} is not written yet."
-        elif kind is AttributeError and operation == "get" and not raised.frames:
-            error.missing = f"{call.full_name} is not defined."  # type: ignore[attr-defined]
-        return error
+
+_NOTHING_TO_HIDE = nullcontext()
 
 
 def connect(child: Child, callables: frozenset[str]) -> Any:
     """The module that is loaded in this child, for use outside a check."""
-    connection = Connection(child.exchange, callables, Begin(0), Edits(), child.meter.memory_mb)
-    return connection.module
-
-
-def _member(lent: Any, name: str) -> Any:
-    """The sandbox may call what it was lent, and use public members of the test's own objects."""
-    if not name:
-        return lent
-    if name == "__next__" and isinstance(lent, Iterator):
-        return lent.__next__
-    if isinstance(lent, Proxy):  # a generator or a frame would lead to the reference's code
-        shared = bool(lent._handle and lent._methods)
-    else:  # a library's object may have methods that read files or evaluate text
-        home = getattr(sys.modules.get(type(lent).__module__), "__file__", None)
-        own = home and not home.startswith(_LIBRARIES) and "-packages" not in home
-        shared = own or type(lent) is SimpleNamespace
-    if name.startswith("_") or not shared:
-        raise AttributeError(f"{name} cannot be used from the sandbox")
-    return getattr(lent, name)
-
-
-@lru_cache(maxsize=256)
-def _exception_class(names: tuple[str, ...]) -> type[Exception]:
-    """The built-in class of that name, or one made here with the same name and bases."""
-    if not names:
-        return Exception
-    known = _NUMPY_ERRORS.get(names[0]) or getattr(builtins, names[0], None)
-    if isinstance(known, type) and issubclass(known, Exception) and names[0] not in _NOT_RAISED:
-        return known
-    name = names[0][:100] if names[0].isidentifier() else "Error"
-    return type(name, (_exception_class(names[1:]),), {})
+    terms = Terms(child.meter.memory_mb)
+    return Connection(child, callables, Begin(0), terms, Surroundings()).module

@@ -1,11 +1,28 @@
 """pandas objects as tuples of plain values. pandas is imported only once one is met."""
 
 import re
+import sys
 from typing import Any
 
 import numpy as np
 
 _NULLABLE = re.compile(r"U?Int(8|16|32|64)|Float(32|64)|boolean|str|string")
+
+
+def covers(kind: type) -> bool:
+    pd = sys.modules.get("pandas")
+    if not hasattr(pd, "DataFrame"):
+        return False
+    assert pd is not None
+    columns = (pd.DataFrame, pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
+    scalars = (pd.Interval, pd.Period, pd.Timestamp, pd.Timedelta, type(pd.NA), type(pd.NaT))
+    return issubclass(kind, columns + scalars)
+
+
+def is_table(value: object) -> bool:
+    """Whether it is a frame or a series."""
+    pd = sys.modules.get("pandas")
+    return pd is not None and issubclass(type(value), (pd.DataFrame, pd.Series))
 
 
 def take_apart(value: Any) -> tuple[Any, ...] | None:
@@ -22,13 +39,19 @@ def take_apart(value: Any) -> tuple[Any, ...] | None:
         return "index", _column(value), value.name
     if isinstance(value, pd.api.extensions.ExtensionArray):
         return _column(value)
+    return _scalar_parts(value)
+
+
+def _scalar_parts(value: Any) -> tuple[Any, ...]:
+    import pandas as pd
+
+    if isinstance(value, pd.Timestamp | pd.Timedelta):
+        return "time", pd.Index([value])
     if isinstance(value, pd.Interval):
         return "interval", value.left, value.right, value.closed
     if isinstance(value, pd.Period):
         return "period", value.ordinal, value.freqstr
-    if value is pd.NA or value is pd.NaT:
-        return "missing", value is pd.NA
-    return None
+    return "missing", value is pd.NA
 
 
 def _column(values: Any) -> tuple[Any, ...]:
@@ -61,8 +84,15 @@ def put_together(parts: Any) -> Any:
         case ("levels", list(levels)):
             return pd.MultiIndex.from_arrays(levels)
         case ("index", column, name):
-            values = put_together(column)
+            values = _column_from(column)
             return pd.Index(values, dtype=values.dtype, name=name, tupleize_cols=False)
+    return _column_from(parts)
+
+
+def _column_from(parts: Any) -> Any:
+    import pandas as pd
+
+    match parts:
         case ("numpy", np.ndarray() as values):
             return values
         case ("category", np.ndarray() as codes, pd.Index() as categories, ordered):
@@ -71,6 +101,15 @@ def put_together(parts: Any) -> Any:
             return pd.DatetimeIndex(values, tz="UTC").tz_convert(zone).array
         case ("nullable", np.ndarray() as values, str(name)):
             return pd.array(values, dtype=name if _NULLABLE.fullmatch(name) else None)
+    return _scalar_from(parts)
+
+
+def _scalar_from(parts: Any) -> Any:
+    import pandas as pd
+
+    match parts:
+        case ("time", pd.Index() as index):
+            return index[0]
         case ("interval", left, right, str(closed)):
             return pd.Interval(left, right, closed)
         case ("period", int(ordinal), str(frequency)):
@@ -83,5 +122,5 @@ def put_together(parts: Any) -> Any:
 def _series(column: Any, index: Any) -> Any:
     import pandas as pd
 
-    values = put_together(column)
+    values = _column_from(column)
     return pd.Series(values, index=index, dtype=values.dtype)

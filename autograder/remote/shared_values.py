@@ -2,75 +2,100 @@
 
 import operator
 import sys
-from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from autograder.remote.codec import is_pandas, raw
+from autograder.remote.numpy_codec import raw
+from autograder.remote.pandas_codec import is_table
 
 
-class Shared:
-    """Arrays and containers by the number that both sides know them by."""
+@dataclass(slots=True)
+class _Bytes:
+    """How an array of numbers was: its shape, and where its bytes are."""
 
-    def __init__(self) -> None:
-        self.entries: dict[int, list[Any]] = {}  # the value, and how it last was
-
-    def add(self, number: int, value: Any, arrays: bytes = b"", position: int = 0) -> None:
-        """An array that has just arrived is compared with its own frame, which saves a copy."""
-        if isinstance(value, np.ndarray) and value.dtype.kind != "O":
-            was: Any = (
-                (value.shape, arrays, position) if arrays else (value.shape, value.tobytes(), 0)
-            )
-        else:
-            was = value.copy() if is_pandas(value) else _members(value)
-        self.entries[number] = [value, was]
-
-    def changed(self) -> Iterator[tuple[int, Any]]:
-        """Each that differs from how it last was. Forgets those that nothing else holds."""
-        for number in reversed(list(self.entries)):  # containers before what they contain
-            entry = self.entries[number]
-            if _differs(*entry):
-                self.add(number, entry[0])
-                yield number, entry[0]
-            elif sys.getrefcount(entry[0]) <= 2:
-                del self.entries[number]
-
-    def origin(self, array: np.ndarray) -> list[Any]:
-        """If the array is one of these, or a view of one: its number, offset and strides."""
-        for number, (value, _) in self.entries.items():
-            if array is value or array.base is value:
-                start = value.ctypes.data  # type: ignore[union-attr]
-                return [number, array.ctypes.data - start, array.strides]
-        return []
+    shape: tuple[int, ...]
+    data: bytes
+    position: int
 
 
-def _members(container: Any) -> list[Any]:
-    if isinstance(container, dict):
-        return [*container, *container.values()]
-    return list(container.flat if isinstance(container, np.ndarray) else container)
+def snapshot(value: Any) -> Any:
+    """How an array, a table or a container is now. A container's members have their own."""
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        return _Bytes(value.shape, np.asarray(value).tobytes(), 0)
+    return value.copy() if is_table(value) else _members(value)
 
 
-def _differs(value: Any, was: Any) -> bool:
-    if type(was) is tuple:
-        shape, data, position = was
-        return value.shape != shape or not data.startswith(raw(value), position)
+def differs(value: Any, was: Any) -> bool:
+    """Whether the value has changed since this snapshot."""
+    if type(was) is _Bytes:
+        now = raw(np.asarray(value))
+        return value.shape != was.shape or not was.data.startswith(now, was.position)
     if type(was) is list:
         members = _members(value)
         return len(members) != len(was) or not all(map(operator.is_, members, was))
     return not value.equals(was)
 
 
+def _members(container: Any) -> list[Any]:
+    if hasattr(container, "values"):
+        return [*container, *container.values()]
+    return list(container.flat if isinstance(container, np.ndarray) else container)
+
+
 def assign(target: Any, content: Any) -> None:
     """Give `target` this content, in place."""
     if isinstance(target, np.ndarray):
-        if target.shape != content.shape:
+        if not isinstance(content, np.ndarray) or target.shape != content.shape:
             raise ValueError("another shape")
         np.copyto(target, content, casting="no")
     elif isinstance(target, list):
         target[:] = content
-    elif is_pandas(target):
+    elif is_table(target):
+        if not is_table(content):
+            raise TypeError("not a table")
         target.__init__(content.copy())
     else:
         target.clear()
-        (target.extend if hasattr(target, "extend") else target.update)(content)
+        fill = target.extend if hasattr(target, "extend") else target.update
+        fill(content)
+
+
+@dataclass(slots=True)
+class _Entry:
+    value: Any
+    was: Any
+
+
+class Shared:
+    """Arrays and containers, by the number that both sides know them by."""
+
+    def __init__(self) -> None:
+        self.entries: dict[int, _Entry] = {}
+
+    def add(self, number: int, value: Any, arrays: bytes = b"", position: int = -1) -> None:
+        """An array that has just arrived is compared with its own frame, which saves a copy."""
+        was = snapshot(value) if position < 0 else _Bytes(value.shape, arrays, position)
+        self.entries[number] = _Entry(value, was)
+
+    def changed(self) -> list[tuple[int, Any]]:
+        """Each that differs from how it last was. Forgets those that nothing else holds."""
+        changed = []
+        for number in reversed(list(self.entries)):  # containers before what they contain
+            entry = self.entries[number]
+            if differs(entry.value, entry.was):
+                entry.was = snapshot(entry.value)
+                changed.append((number, entry.value))
+            elif sys.getrefcount(entry.value) <= 2:  # the entry, and the argument here
+                del self.entries[number]
+        return changed
+
+    def origin(self, array: np.ndarray) -> list[Any]:
+        """If the array is one of these, or a view of one: its number, offset and strides."""
+        for number, entry in self.entries.items():
+            if array is entry.value:
+                return [number, 0, array.strides]
+            if array.base is entry.value:
+                return [number, array.ctypes.data - entry.value.ctypes.data, array.strides]  # type: ignore[union-attr]
+        return []

@@ -1,9 +1,10 @@
 """The codec: what goes in comes out, and hostile bytes only ever raise WireError."""
 
-import contextlib
 import datetime
 import io
-from collections import OrderedDict, namedtuple
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from decimal import Decimal
+from fractions import Fraction
 
 import msgspec
 import numpy as np
@@ -16,6 +17,8 @@ from hypothesis.extra import numpy as arrays
 from autograder.remote.codec import Packer, Unpacker
 from autograder.remote.messages import FROM_SANDBOX, Reply
 from autograder.sandbox.wire import HEADER, WireError, frame, read_frame
+
+pytestmark = pytest.mark.quick
 
 
 def refuse(value):
@@ -52,7 +55,8 @@ leaves = st.one_of(
     keys, st.booleans(), st.floats(), st.complex_numbers(), st.dates(), st.timedeltas(),
     st.sets(keys), arrays.arrays(arrays.scalar_dtypes(), arrays.array_shapes(min_dims=0, min_side=0)),
     arrays.from_dtype(np.dtype("f4")), st.floats().map(lambda x: [x] * 70),
-    st.integers().map(lambda n: [n] * 70),
+    st.integers().map(lambda n: [n] * 70), st.fractions(), st.decimals(), st.times(),
+    st.builds(range, st.integers(-9, 9)), st.lists(st.integers()).map(Counter), st.lists(st.integers()).map(deque),
 )  # fmt: skip
 values = st.recursive(
     leaves, lambda v: st.lists(v) | st.tuples(v, v) | st.dictionaries(keys, v), max_leaves=8
@@ -73,14 +77,26 @@ def test_damaged_frames_are_refused_or_harmless(value, damage):
     data = bytearray(encode(value)[0])
     for position, byte in damage:
         data[position % len(data)] = byte
-    with contextlib.suppress(WireError, EOFError):
+    try:
         back = decode(bytes(data))[0]
-        assert type(back).__module__.partition(".")[0] in (
-            "builtins",
-            "numpy",
-            "datetime",
-            "autograder",
-        )
+    except (WireError, EOFError):
+        return
+    assert type(back).__module__.partition(".")[0] in DATA_MODULES
+
+
+DATA_MODULES = {
+    "builtins",
+    "collections",
+    "datetime",
+    "decimal",
+    "fractions",
+    "numpy",
+    "autograder",
+}
+
+
+def library(name, *parts):
+    return ["library", name, list(parts)]
 
 
 def nested(depth):
@@ -96,13 +112,21 @@ def nested(depth):
         ["array", "|O", [1], True],
         ["array", "<f8,<f8", [1], True],
         ["array", "<f8", [10**12, 0], True],
-        ["array", "<f8", [-1], True],
+        ["array", "<f8", [-2], True],
+        ["array", "<U0", [10**12], True],
         ["array", "<f8", [9], True],
         ["array", "<U1", [1], True],
-        ["objects", [10**12, 0], []],
-        ["int", bytes(200_000)],
-        ["set", [["int", (n * (2**61 - 1)).to_bytes(16)] for n in range(2000)]],
-        ["pandas", ["tuple", ["zoned", ["array", "<M8[s]", [1], True], "dateutil//etc/x"], None]],
+        library("numpy", "objects", ["tuple", [10**12, 0]], ["list", []]),
+        library("numpy", "dtype", "|V8"),
+        library("stdlib", "int", bytes(200_000)),
+        library("stdlib", "decimal", "1e999999999"),
+        library("stdlib", "fraction", 1, 0),
+        library("stdlib", "range", 0, 2**62, 1),
+        library("stdlib", "time", "strptime", "x", 0),
+        ["set", [library("stdlib", "int", (n * (2**61 - 1)).to_bytes(16)) for n in range(2000)]],
+        library("pandas", "zoned", ["array", "<M8[s]", [1], True], "dateutil//etc/x"),
+        library("scipy", "load_npz", ["tuple", [1, 1]], None, None, None),
+        library("os", "system"),
         ["type", "os", "system"],
         msgspec.msgpack.Ext(1, b""),
         {"a": 1},
@@ -125,13 +149,27 @@ def test_subclasses_arrive_plain():
     class Number(float):
         __eq__ = None
 
-    assert exact(cross([Number(2), range(2), np.str_("a")])) == exact([2.0, [0, 1], "a"])
-    assert type(cross(np.ma.array([1.0]))) is np.ndarray
+    assert exact(cross(Number(2))) == exact(2.0)
+    assert type(cross(np.ones(1).view(type("Own", (np.ndarray,), {})))) is np.ndarray
     assert cross(namedtuple("Pair", "left right")(1, 2)).right == 2
-    assert cross(OrderedDict(x=3)).x == 3
+    assert cross(type("Own", (dict,), {})(x=3)).x == 3
     assert cross(np.array([(1, 2.5)], [("n", int), ("x", float)]))["x"].tolist() == [2.5]
     large = np.arange(10**5).reshape(100, -1).T
     assert (cross(large) == large).all()
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        Fraction(10**30, 7), Decimal("1.10"), range(1, 9, 2), OrderedDict(b=1, a=2), Counter("aab"),
+        defaultdict(list, a=[1]), deque([1], maxlen=3), {1: 2}.keys(), {1: 2}.values(), {1: 2}.items(),
+        np.str_("a"), np.ma.masked_less([1, 2], 2), bytearray(b"a"), ..., slice(1, None),
+        pd.Timestamp("2026-01-01 00:00:00.000000001", tz="Europe/Dublin"), pd.Timedelta(1), pd.NaT,
+    ],
+    ids=lambda value: type(value).__name__,
+)  # fmt: skip
+def test_these_keep_their_class(value):
+    assert (type(cross(value)), repr(cross(value))) == (type(value), repr(value))
 
 
 def test_pandas():

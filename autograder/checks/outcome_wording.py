@@ -1,0 +1,129 @@
+"""From the exception that ended a test to an Outcome, in words that blame the right thing."""
+
+import ast
+import linecache
+import re
+from functools import lru_cache
+from types import TracebackType
+
+import pytest
+
+from autograder.checks.compare import Mismatch
+from autograder.checks.outcome import Outcome
+from autograder.remote.call_log import CallLog, Failure
+from autograder.sandbox.client import Died
+
+_NOT_THE_TEST = ("autograder.", "_pytest.", "pluggy.", "numpy.", "contextlib")
+_MAX_EXPRESSION = 300
+
+
+def failed_outcome(error: BaseException, log: CallLog) -> Outcome:
+    if isinstance(error, Died):
+        return Outcome(error.verdict, str(error), error.verdict, printed=log.printed)
+    outcome = Outcome("wrong", place=_place(error), printed=log.printed)
+    if failure := log.failure_of(error):
+        _blame_the_code(outcome, failure)
+    elif isinstance(error, Mismatch):
+        error.__traceback__ = error.__context__ = None  # they hold all of the test's data
+        outcome.problem, outcome.mismatch = str(error), error
+    elif isinstance(error, pytest.fail.Exception):
+        outcome.problem = _failure_text(str(error))
+        outcome.place += _without_numbers(outcome.problem)
+    else:
+        outcome.judged_by_value, outcome.error = True, error
+        if isinstance(error, AssertionError):
+            outcome.problem = _assertion_text(error)
+        else:
+            outcome.problem = f"The check could not use what came back: {error}"
+            outcome.place += type(error).__name__
+    return outcome
+
+
+def with_remedy(outcome: Outcome) -> Outcome:
+    """For the author, when the reference fails a check that handles its objects."""
+    outcome.problem += (
+        "\nThe code's objects stay in its own process, and the test holds proxies. If the test "
+        "needs a real one, measure it in a function that `in_sandbox` runs: see docs/boundary.md."
+    )
+    return outcome
+
+
+def _blame_the_code(outcome: Outcome, failure: Failure) -> None:
+    raised, call = failure.raised, failure.call
+    name = raised.classes[0] if raised.classes else "an exception"
+    summary = f"{name}: {raised.text[:1000]}".removesuffix(": ")
+    is_missing = name == "AttributeError" and call.operation == "get" and not raised.frames
+    if is_missing and not call.target._info.from_library:
+        outcome.verdict, outcome.problem = "not_written", f"{call.full_name} is not defined."
+        return
+    outcome.place += _without_numbers(summary)
+    if is_missing:  # such as `coef_`, on a model that was never fitted
+        outcome.problem = f"Your {call.target._class_name} has no {call.name}."
+        return
+    outcome.verdict = "error"
+    if raised.frames or not call.target._info.from_library:
+        outcome.problem = f"Your code raised {summary}\n{raised.traceback}".strip()
+    else:
+        outcome.problem = f"Using your {call.target._class_name} raised {summary}"
+
+
+def _without_numbers(text: str) -> str:
+    return re.sub(r"[0-9]+", "0", text[:200])
+
+
+def _failure_text(text: str) -> str:
+    """pytest's words for `raises` and `warns`, or else the author's own."""
+    classes = " or ".join(re.findall(r"<class '(?:\w+\.)*(\w+)'>", text.partition("\n")[0]))
+    if text.startswith("DID NOT RAISE"):
+        wanted = classes or text.removeprefix("DID NOT RAISE").strip() or "an exception"
+        return f"Your code should have raised {wanted}, but it raised nothing."
+    if text.startswith("DID NOT WARN") and "matching the regex" not in text:
+        return f"Your code should have given a warning ({classes}), but it did not."
+    return text
+
+
+def _assertion_text(error: AssertionError) -> str:
+    """The author's message if there is one, or else the expression and what it came to."""
+    text = str(error).partition("\nassert ")[0].partition("\n +  ")[0].strip()
+    if text and not text.startswith("assert "):
+        return text
+    values = text.removeprefix("assert ")
+    expression = _asserted_expression(error.__traceback__)
+    if not expression:
+        return f"This should hold, but does not: {values or 'an assertion in the test'}"
+    if values.partition("\n")[0] in ("", "False", "not True", expression):
+        return f"This should hold, but does not: {expression}"
+    return f"This should hold, but does not: {expression}\nWith your result, that is: {values}"
+
+
+def _asserted_expression(entry: TracebackType | None) -> str:
+    while entry and entry.tb_next:
+        entry = entry.tb_next
+    if entry is None:
+        return ""
+    file = entry.tb_frame.f_code.co_filename
+    linecache.checkcache(file)
+    return _assertions("".join(linecache.getlines(file))).get(entry.tb_lineno, "")
+
+
+@lru_cache(maxsize=32)
+def _assertions(source: str) -> dict[int, str]:
+    """What is asserted on each line of a file."""
+    found = {}
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Assert):
+            expression = ast.unparse(node.test)[:_MAX_EXPRESSION]
+            for line in range(node.lineno, (node.end_lineno or node.lineno) + 1):
+                found[line] = expression
+    return found
+
+
+def _place(error: BaseException) -> str:
+    """The lines of the test, and of its helpers, that were running."""
+    lines = []
+    entry = error.__traceback__
+    while entry:
+        if not entry.tb_frame.f_globals.get("__name__", "").startswith(_NOT_THE_TEST):
+            lines.append(entry.tb_lineno)
+        entry = entry.tb_next
+    return f"{lines}"

@@ -1,0 +1,142 @@
+"""A `pathlib.Path` that a test passes in: the sandbox gets a copy of that file or folder.
+
+New files come back only if they are plain data, and only into the temporary folder. A test would
+unpickle a model file, and so run whatever the student put in it.
+"""
+
+import shutil
+import tempfile
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from autograder.remote.codec import Parts
+from autograder.remote.edits import Change
+from autograder.remote.refusal import Unsupported
+from autograder.sandbox.wire import WireError
+
+_COMES_BACK = {".csv", ".tsv", ".txt", ".md", ".log", ".json", ".npy", ".npz", ".png", ".svg"}
+_MAX_FILES = 2000
+
+
+class _File:
+    """A file as a place that can be edited. Its state is its bytes, or None if there is none."""
+
+    def __init__(self, path: Path) -> None:
+        self.key = path
+
+    def read(self) -> bytes | None:
+        return self.key.read_bytes() if self.key.is_file() else None
+
+    def write(self, data: bytes | None) -> None:
+        if data is None:
+            self.key.unlink(missing_ok=True)
+        else:
+            self.key.write_bytes(data)
+
+    def holds(self, data: bytes | None) -> bool:
+        return self.read() == data
+
+
+class SentPaths:
+    """The judge's end. Each folder has a number, and the sandbox never learns where it is."""
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._folders: list[Path] = []
+        self._passed: list[Path] = []
+        self._written: set[Path] = set()
+
+    def take_apart(self, path: Path) -> Parts:
+        whole = path.absolute()
+        if whole.is_dir():
+            folder, files = whole, _files_under(whole)
+        else:
+            folder, files = whole.parent, [whole] if whole.is_file() else []
+        if folder not in self._folders:
+            self._folders.append(folder)
+        if path not in self._passed:
+            self._passed.append(path)
+        contents = {
+            file.relative_to(folder).as_posix(): np.frombuffer(file.read_bytes(), np.uint8)
+            for file in files
+        }
+        name = whole.relative_to(folder).as_posix()
+        return "path", self._passed.index(path), self._folders.index(folder), name, contents
+
+    def original(self, number: int) -> Path:
+        return self._passed[number]
+
+    def hear(self, files: dict[str, bytes]) -> None:
+        for name, data in files.items():
+            number, _, relative = name.partition("/")
+            path = self._folders[int(number)] / relative
+            if path.parent not in self._folders or not relative.isprintable():
+                continue
+            if len(self._written) >= _MAX_FILES:
+                raise WireError("too many files")
+            if self._may_write(path):
+                self._written.add(path)
+                self._change(_File(path), data)
+
+    def _may_write(self, path: Path) -> bool:
+        passed = {passed.absolute() for passed in self._passed}
+        return (
+            not passed.isdisjoint((path, path.parent))
+            and path.suffix.lower() in _COMES_BACK
+            and _is_temporary(path.parent)
+            and (path in self._written or not path.exists())
+        )
+
+
+def _is_temporary(folder: Path) -> bool:
+    """In the temporary folder or under `tmp_path`, and so not among the course's files."""
+    is_pytests = any(part.startswith("pytest") for part in folder.parts)
+    return is_pytests or folder.is_relative_to(tempfile.gettempdir())
+
+
+def _files_under(folder: Path) -> list[Path]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    if any(file.suffix == ".py" for file in files):
+        raise Unsupported(
+            f"the folder {folder.name} holds Python files, which the student's code would be "
+            "able to read. Keep the data in a folder of its own."
+        )
+    return files
+
+
+class ReceivedPaths:
+    """The sandbox's end."""
+
+    def __init__(self) -> None:
+        self._root = Path("inputs from the test").absolute()
+        self.numbers: dict[Path, int] = {}
+        self._seen: dict[Path, tuple[int, int]] = {}
+
+    def put_together(self, number: int, folder: int, name: str, contents: dict[str, Any]) -> Path:
+        home = self._root / str(folder)
+        home.mkdir(parents=True, exist_ok=True)
+        for relative, data in contents.items():
+            file = home / PurePosixPath(relative)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data)
+            self._seen[file] = _stamp(file)
+        self.numbers[home / name] = number
+        return home / name
+
+    def changes(self) -> dict[str, bytes]:
+        changed = {}
+        for file in sorted(self._root.glob("*/*")):
+            if file.suffix.lower() in _COMES_BACK and self._seen.get(file) != _stamp(file):
+                self._seen[file] = _stamp(file)
+                changed[file.relative_to(self._root).as_posix()] = file.read_bytes()
+        return changed
+
+    def remove(self) -> None:
+        shutil.rmtree(self._root, ignore_errors=True)
+
+
+def _stamp(file: Path) -> tuple[int, int]:
+    status = file.stat()
+    return status.st_mtime_ns, status.st_size

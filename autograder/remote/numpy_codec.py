@@ -1,0 +1,96 @@
+"""numpy's scalars, dtypes, and arrays other than plain ones, as tuples of simpler values."""
+
+import math
+import re
+import sys
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from autograder.sandbox.wire import WireError
+
+_DTYPE = re.compile(r"[<>|]([biufcUS][1-9][0-9]{0,5}|[Mm]8(\[[0-9]{0,3}[a-zA-Z]{1,2}\])?)")
+_COPY_BELOW = 65536  # bytes
+
+
+@lru_cache(maxsize=64)
+def plain_dtype(text: str) -> np.dtype:
+    """A dtype whose values are only bytes: it holds no pointer."""
+    if not _DTYPE.fullmatch(text):
+        raise WireError("an unknown kind of array")
+    return np.dtype(text)
+
+
+def raw(array: np.ndarray) -> Any:
+    """The array's bytes. A large one's are not copied."""
+    if array.nbytes < _COPY_BELOW:
+        return array.tobytes()
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+def covers(kind: type) -> bool:
+    return issubclass(kind, (np.generic, np.ndarray, np.dtype))
+
+
+def take_apart(value: Any) -> tuple[Any, ...] | None:
+    if isinstance(value, np.dtype):
+        return "dtype", value.str
+    if isinstance(value, np.ndarray):
+        return _array_parts(value)
+    if isinstance(value, np.str_):
+        return "text", str(value)
+    if isinstance(value, np.bytes_):
+        return "text", bytes(value)
+    if value.dtype.names:
+        return "row", np.asarray(value)
+    if value.dtype.kind in "OV":
+        return None
+    return "scalar", value.dtype.str, value.tobytes()
+
+
+def _array_parts(value: np.ndarray) -> tuple[Any, ...]:
+    plain = np.asarray(value)
+    if "numpy.ma" in sys.modules and isinstance(value, np.ma.MaskedArray):
+        return "masked", plain, np.ma.getmaskarray(value)
+    if isinstance(value, np.matrix):
+        return "matrix", plain
+    if type(value) is not np.ndarray:
+        return "subclass", plain
+    if names := plain.dtype.names:
+        return "fields", list(names), [plain[name] for name in names]
+    return "objects", plain.shape, plain.ravel().tolist()
+
+
+def put_together(parts: Any) -> Any:
+    match parts:
+        case ("scalar", code, bytes(data)) if plain_dtype(code).kind not in "US":
+            if code == "|b1":
+                return np.bool_(data[0])
+            return np.frombuffer(data, plain_dtype(code), 1)[0]
+        case ("text", str(text)):
+            return np.str_(text)
+        case ("text", bytes(data)):
+            return np.bytes_(data)
+        case ("dtype", code):
+            return np.dtype(object) if code == "|O" else plain_dtype(code)
+        case ("row", np.ndarray() as row):
+            return row[()]
+    return _array_from(parts)
+
+
+def _array_from(parts: Any) -> np.ndarray:
+    match parts:
+        case ("subclass", np.ndarray() as plain):
+            return plain
+        case ("masked", np.ndarray() as plain, np.ndarray() as mask):
+            return np.ma.MaskedArray(plain, mask)
+        case ("matrix", np.ndarray() as plain):
+            return plain.view(np.matrix)
+        case ("fields", list(names), list(columns)):
+            return np.rec.fromarrays(columns, names=names).view(np.ndarray)  # type: ignore[call-overload]
+        case ("objects", tuple(shape), items) if type(items) in (list, np.ndarray):
+            if math.prod(filter(None, map(int, shape[:65]))) > max(len(items), 2**20):
+                raise WireError("an impossible shape")
+            return np.fromiter(items, object, len(items)).reshape(shape)
+    raise ValueError("not a numpy value")

@@ -1,0 +1,49 @@
+"""The test's arrays and containers of which a sandbox holds a copy."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from autograder.remote.shared_values import Shared
+from autograder.sandbox.wire import WireError
+
+
+class SentValues:
+    """Arguments are numbered from 0 as they are sent, and attributes from -1 as they are read.
+
+    Both sides count them in the same order, so the numbers need not travel.
+    """
+
+    def __init__(self) -> None:
+        self.arguments: dict[int, Any] = {}  # those that the sandbox may still change
+        self.watched = Shared()  # those that the test may change, and the sandbox must then too
+        self._sent = 0
+        self._read = 0
+
+    def add_arguments(self, values: list[Any]) -> None:
+        for value in values:
+            self.arguments[self._sent] = value
+            self._sent += 1
+
+    def add_attributes(self, values: Iterable[Any]) -> None:
+        for value in values:
+            self._read += 1
+            self.watched.add(-self._read, value)
+
+    def argument(self, number: int) -> Any:
+        if number not in self.arguments:
+            raise WireError("a change to an argument that it never had")
+        return self.arguments[number]
+
+    def keep(self, numbers: list[int]) -> list[int]:
+        """Forget the arguments that the code no longer holds. Returns those not yet watched."""
+        kept = {number: self.arguments[number] for number in numbers if number in self.arguments}
+        watched = self.watched.entries
+        if watched:
+            for number in self.arguments.keys() - kept.keys():
+                watched.pop(number, None)
+        self.arguments = kept
+        return [number for number in kept if number not in watched]
+
+    def watch(self, numbers: list[int]) -> None:
+        for number in numbers:
+            self.watched.add(number, self.arguments[number])
