@@ -167,6 +167,48 @@ def test_late_work_and_what_makes_a_rerun_do_something(tmp_path, staff):
     assert "Deadline: 2027-03-06 23:59:59 KST" in staff("show", "ann")
 
 
+def test_held_scores_and_the_term_table(tmp_path, staff):
+    make_course(tmp_path, {"ann": WRONG})
+    write(
+        tmp_path, {"roster.csv": "id,name\n1003,Ann\nann,Ann Two\nbob,=Bob\n", "class/x.py": RIGHT}
+    )
+    write(tmp_path, {"class/1003.py": RIGHT})
+    autograder(*GRADE, "--roster=roster.csv", "--jobs=1", "--no-search", cwd=tmp_path)
+    found = results(tmp_path / "out")
+    assert {student: len(each["held"]) for student, each in found.items()} == {
+        "1003": 0,
+        "ann": 1,
+        "bob": 1,
+        "x": 0,
+    }
+    assert "Held (unmatched_work)" in staff("results") and not found["bob"]["final"]
+    assert "--cause unmatched_work: 2 held" in autograder("accept", "lab", cwd=tmp_path, status=2)
+    assert "Accepted 1." in staff("accept", "Ann Two")
+    assert "Accepted in spite of unmatched_work" in staff("show", "ann")
+    write(tmp_path, {"marks.csv": "student,question,score\n1003.0,essay,1.5\n"})
+    staff("mark", "--from", tmp_path / "marks.csv")
+
+    table = autograder("results", "--out", "term", cwd=tmp_path).splitlines()
+    assert table[3].split() == ["bob", "=Bob", "0*", "0"]
+    assert (tmp_path / "term/term.csv").read_text(encoding="utf-8-sig").splitlines()[:4] == [
+        "student,name,lab,total,not_final",
+        "1003,Ann,9.5,9.5,",
+        "ann,Ann Two,,0,lab",
+        "bob,'=Bob,,0,lab",
+    ]
+
+
+def test_the_search_comes_after_the_scores_and_a_later_run_finishes_it(tmp_path):
+    make_course(tmp_path, {"ann": "def double(x):\n    twice = 3 * x\n    return twice\n"})
+    assert "faulty line" not in autograder(*GRADE, "--jobs=1", "--no-search", cwd=tmp_path)
+    before = results(tmp_path / "out")["ann"]
+    said = autograder(*GRADE, "--jobs=1", cwd=tmp_path)
+    assert said.index("Results are in") < said.index("faulty line")
+    after = results(tmp_path / "out")["ann"]
+    assert (before["search_due"], after["search_due"]) == (True, False)
+    assert (after["score"], times_graded(tmp_path)) == (before["score"], {"ann": [1]})
+
+
 def test_no_more_judges_start_than_the_work_needs(tmp_path, staff, monkeypatch):
     def grade(path):
         started.clear()

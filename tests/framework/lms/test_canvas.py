@@ -6,7 +6,8 @@ from contextlib import ExitStack
 
 import pytest
 from flask import Flask, abort, redirect, request
-from support import autograder, results
+from lms.samples import code, grade, uploaded
+from support import autograder, results, write
 from werkzeug.serving import make_server
 
 from autograder.errors import AutograderError
@@ -25,11 +26,13 @@ class Canvas:
         self.faults = []  # (method, part of the path, answer), each given once
         self.lose_answer = set()  # users whose next PUT takes effect, and is answered with 502
         self.next_site = None
+        self.late_policy = None  # the percentage that it takes from late work
         api, store = Flask("api"), Flask("store")
         api.before_request(self.guard)
         api.get(API, endpoint="about")(
             lambda: {"id": 345, "name": "Lab 2", "points_possible": 100.0}
         )
+        api.get("/api/v1/courses/12/late_policy")(self.policy)
         api.get(f"{API}/submissions")(self.page)
         api.route(f"{API}/submissions/<int:user>", methods=["GET", "PUT"])(self.submission)
         api.post(f"{API}/submissions/<int:user>/comments/files")(self.ticket)
@@ -77,6 +80,11 @@ class Canvas:
         hidden = optional - set(request.args.getlist("include[]"))
         return {key: value for key, value in entry.items() if key not in hidden}
 
+    def policy(self):
+        if self.late_policy is None:
+            abort(404)
+        return {"late_policy": {"id": 1, "late_submission_deduction_enabled": True}}
+
     def page(self):
         start = int(request.args.get("bookmark", 0))  # two a page, whatever per_page asks for
         include = "".join(f"&include[]={name}" for name in request.args.getlist("include[]"))
@@ -86,10 +94,13 @@ class Canvas:
 
     def submission(self, user):
         entry, form = self.users[user], request.form
-        if grade := form.get("submission[posted_grade]"):
-            entry["score"] = entry["entered_score"] = float(grade)
+        if posted := form.get("submission[posted_grade]"):
+            entry["entered_score"] = float(posted)
         if form.get("submission[late_policy_status]") == "none":
             entry["late"] = False
+        if "entered_score" in entry:
+            deducted = (self.late_policy or 0) if entry.get("late") else 0
+            entry["score"] = entry["entered_score"] - deducted
         if text := form.get("comment[text_comment]"):
             comments = entry["submission_comments"]
             page = self.files[int(form["comment[file_ids][]"])].decode()
@@ -158,6 +169,34 @@ def test_pull_grade_and_post(canvas, course, configure, answers):
     assert not canvas.users[2]["late"], "Canvas's own policy would charge it again"
     client.post(configure(), canvas.url, False)  # the penalty is lifted
     assert canvas.state() == {1: (90, 1), 2: (100, 2), 3: (0, 0), 4: (None, 0), 5: (None, 0)}
+
+
+@pytest.mark.parametrize("ours, score", [(["late_penalty: 20%"], 80), ([], 90)])
+def test_a_late_penalty_is_taken_once(canvas, course, configure, ours, score):
+    assignment = configure("due: 2026-03-04 23:59", *ours)
+    canvas.late_policy, canvas.users[2]["late"] = 10, True
+    client.pull(canvas.url, course / "in", False)
+    autograder("grade", "stack", "in", "--out=out", "--no-search", cwd=course)
+    write(course, {"r.csv": "Student,ID,Section,Lab 2 (345)\nStudent 2,2,A,\n"})
+    # An imported file cannot turn Canvas's own penalty off.
+    assert uploaded(assignment, "canvas", course / "r.csv")[0][-1] == ("" if ours else "10")
+    for _ in range(2):
+        assert client.post(assignment, canvas.url, False).untouched == {}
+        assert canvas.users[2]["score"] == score
+
+
+def test_a_student_s_own_due_date_and_typed_code_come_with_the_pull(canvas, course, configure):
+    assignment = configure("due: 2026-03-04 23:59", "late_penalty: 20%")
+    for user in (1, 2):
+        canvas.users[user] |= {"attachments": [], "submission_type": "online_text_entry"}
+        canvas.users[user]["body"] = f"<pre>{code(10)}</pre>"
+        canvas.users[user]["submission_history"] = []
+    canvas.users[2]["cached_due_date"] = "2026-03-06T14:59:59Z"
+    canvas.users[3]["cached_due_date"] = "2099-03-06T14:59:59Z"
+    client.pull(canvas.url, course / "in", False)
+    grade(assignment, course / "in")
+    client.post(assignment, canvas.url, False)
+    assert [score for score, _ in canvas.state().values()] == [100, 100, None]
 
 
 def test_a_grade_typed_into_canvas_stays(canvas, course, configure):

@@ -118,6 +118,29 @@ def test_canvas(find):
     assert download.unmatched == ["emailed.py", "notes.txt", "이수 (99)"]
 
 
+@pytest.mark.parametrize(
+    "files, users",
+    [
+        (["team_1_101_9001_x.py", "team_2_102_9002_x.py"], ["101", "102"]),
+        (
+            ["team_1_LATE_101_9001_x.py", "lab_2027_102_9002_x.py", "al_7_9003_x.py"],
+            ["7", "102", "101"],
+        ),
+        (["al_4821_9001_20270001_x.py", "bo_4822_9002_20270002_x.py"], ["4821", "4822"]),
+        (["al_11_9001_2_x.py", "bo_12_9002_x.py"], ["11", "12"]),
+    ],
+)
+def test_numbers_in_a_canvas_group_s_or_file_s_name_are_not_the_user(find, files, users):
+    assert [student for student, _ in work(find(dict.fromkeys(files, "")))] == users
+
+
+def test_files_that_canvas_renamed_get_their_names_back(find):
+    uuid = "0b9f3c1e-6a52-4d07-9c1b-2f8e7d6a5b43"
+    names = [f"helpers-{uuid}.py", "data-3.csv", "part-1.txt", "part-2.txt", "iris-2024.csv"]
+    download = find({f"al_101_{n}_{name}": "" for n, name in enumerate(names, 9001)})
+    assert work(download) == [("101", sorted(["helpers.py", "data.csv", *names[1:]]))]
+
+
 def test_anonymous_work_makes_nobody_missing(find):
     download = find({"LATE_anon_aB3x9_901_stack.py": "", "anon_12345_902_stack.py": ""}, CANVAS)
     assert [student for student, _ in work(download)] == ["anon_aB3x9", "anon_12345"]
