@@ -53,8 +53,8 @@ def export(
 
     if target in _LMS and not roster:
         raise click.UsageError(f"--to {target} needs --roster FILE: the LMS's own grade file.")
-    if target not in _LMS and (roster or column or overwrite):
-        raise click.UsageError(f"--to {target} takes no --roster, --column or --overwrite.")
+    if target not in _LMS and (roster or column):
+        raise click.UsageError(f"--to {target} takes neither --roster nor --column.")
     assignment = Course(course_dir).assignment(name)
     if roster:
         from autograder.lms import grade_file
@@ -63,7 +63,10 @@ def export(
     else:
         from autograder.interop.exporting.write_back import to_nbgrader, to_otter
 
-        report((to_nbgrader if target == "nbgrader" else to_otter)(assignment, out))
+        if target == "nbgrader":
+            report(to_nbgrader(assignment, out, overwrite))
+        else:
+            report(to_otter(assignment, out))
 
 
 def report(outcome: "ExportReport") -> None:

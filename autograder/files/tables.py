@@ -57,7 +57,8 @@ class Table:
     ) -> bytes:
         """The file with {row number: {column: text}} changed, and only `columns` if they are given.
 
-        Every other byte is kept. A workbook comes back as CSV, which is what an LMS takes.
+        Every other byte is kept. A workbook comes back as CSV, which is what an LMS takes. A
+        character that the encoding lacks is written as in HTML, which is how comments are shown.
         """
         records = list(
             self.records or (",".join(map(self._quoted, r)) + "\r\n" for r in self.cells)
@@ -76,7 +77,7 @@ class Table:
             if columns is not None:
                 fields = [fields[column] for column in columns if column < len(fields)]
             records[number - 1] = self.separator.join(fields) + record[len(body) :]
-        return self.bom + "".join(records).encode(self.encoding)
+        return self.bom + "".join(records).encode(self.encoding, "xmlcharrefreplace")
 
     def _quoted(self, text: str, always: bool = False) -> str:
         needed = always or any(mark in text for mark in f'{self.separator}"\r\n')

@@ -104,6 +104,9 @@ class Batch:
             known = [(a, stale.result_without_judge(self.assignment, a)) for a in chunk]
             judged += [attempt for attempt, result in known if not result]
             self._save([(attempt, result) for attempt, result in known if result])
+        if not judged:
+            yield from grades.read(self.book, self.assignment, students)
+            return
         unsaved = {attempt.id for attempt in judged}
         waiting = deque(grades.each_with_attempts(self.book, self.assignment, students))
         ready: deque[Grade] = deque()
@@ -126,8 +129,6 @@ class Batch:
         yield from grades.read(self.book, self.assignment, [student for student, _ in waiting])
 
     def _judged(self, todo: list[Attempt]) -> Iterable[Graded]:
-        if not todo:
-            return ()
         judges = self.judges.get(len(todo))
         judges.wait()
         files = attempts.files_of_each(self.book, todo)

@@ -56,10 +56,11 @@ def _named(enrolment: Enrolment, name: str) -> Enrolment:
 
 
 def _merged(old: Enrolment, new: Enrolment) -> Enrolment:
+    lms = new.identity.lms
+    if lms in ("", "folder"):  # a late file may be named after the id that an LMS gave
+        lms = old.identity.lms or lms
     identity = Identity(
-        new.identity.name or old.identity.name,
-        new.identity.ids or old.identity.ids,
-        new.identity.lms or old.identity.lms,
+        new.identity.name or old.identity.name, new.identity.ids or old.identity.ids, lms
     )
     return Enrolment(
         identity, new.status or old.status, new.unmatched_work, new.launch or old.launch

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
@@ -144,7 +145,7 @@ def entry(kind: Kind, typed: dict[str, str], identify: Callable[[str], str]) -> 
             # A spreadsheet keeps a bare date as its first second; staff mean the whole day.
             mark.until = re.sub(r"[ T]00:00:00$", "", typed["until"])
         return mark
-    mark.question, score = typed["question"], typed["score"]
+    mark.question, score = typed["question"], normalize("NFKC", typed["score"])
     mark.score = None if score.lower() == WITHDRAW else staff_decisions.parse_score(score)
     if attempt := typed.get("attempt"):
         if not (whole := re.fullmatch(r"(\d{1,9})([.,]0*)?", attempt)):

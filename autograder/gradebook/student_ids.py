@@ -45,7 +45,7 @@ def identifier(book: Gradebook, assignment: Assignment) -> Callable[[str], str]:
 
 def _plain(text: str) -> str:
     """An id or a name without case, or what spreadsheets add and drop."""
-    return plain_id(" ".join(normalize("NFC", text).casefold().split())).lstrip("0")
+    return plain_id(" ".join(normalize("NFKC", text).casefold().split())).lstrip("0")
 
 
 def reconcile(

@@ -107,6 +107,9 @@ class _Submission(_Attempt):
             return True
         if grade.origin.attempt is not None and (self.attempt or 0) > grade.origin.attempt:
             return True
+        uploads = [attachment.id for attachment in self.attachments]
+        if uploads and grade.origin.upload and min(uploads) > int(grade.origin.upload):
+            return True  # handed in again since the zip was downloaded
         due = self.cached_due_date
         if due and grade.absent:
             return due > datetime.now(UTC)

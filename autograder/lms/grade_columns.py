@@ -16,6 +16,8 @@ _HEADINGS = {  # of a column that takes a grade
     r"(\[[^]:]*: *(up to )?(?P<max>\d[\d.,]*) *(?P<shown>[^]]*)\] ?)?\| ?\w+",
     "brightspace": r"(?P<title>.+) points grade( ?<(.*?maxpoints: ?(?P<max>\d[\d.,]*))?.*>)?",
 }
+_CANVAS_IDENTITY = {"student", "lastname", "firstname", "id", "section", "rootaccount"}
+_CANVAS_IDENTITY |= {"sisuserid", "sisloginid", "integrationid"}
 
 
 @dataclass(frozen=True)
@@ -83,14 +85,13 @@ def _identity_columns(roster: Roster, first_grade: int) -> set[int]:
     entered since the download.
     """
     table = roster.table
-    if roster.lms == "canvas" and (section := table.column("Section")) is not None:
-        return set(range(section + 1))  # notes and other custom columns come after it
+    columns = {column for role, column in roster.columns.items() if role != "group"}
+    if roster.lms == "canvas":  # notes and other custom columns lie between these and the grades
+        return {at for at, heading in enumerate(table.header) if fold(heading) in _CANVAS_IDENTITY}
     if roster.lms == "brightspace":
-        columns = {column for role, column in roster.columns.items() if role != "group"}
         end = table.column("End-of-Line Indicator")
         return columns if end is None else columns | {end}
-    before = range(first_grade)
-    return {at for at in before if "|" not in table.header[at]} | set(roster.columns.values())
+    return columns | {at for at in range(first_grade) if "|" not in table.header[at]}
 
 
 def _points_possible(roster: Roster, index: int) -> float | None:

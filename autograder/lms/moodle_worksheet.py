@@ -22,7 +22,7 @@ from autograder.lms.times import TimeReader
 PARTICIPANT = re.compile(r"(?P<word>\D{2,})(?P<number>\d+)")
 NUMBER = re.compile(r"\d[\d.,]*")
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
-# Every language pack words a draft like `Draft (not submitted)`, and no other status has brackets.
+# The language packs word a draft like `Draft (not submitted)`, and no other status has brackets.
 _UNSUBMITTED = re.compile(r"[(（]|^Draft|^Reopened")
 _NO = {"no", "nein", "non", "não", "nee", "nej", "nie", "ne", "nu", "ez", "όχι", "нет", "ні", "否"}
 _NO |= {"hayır", "아니오", "아니요", "いいえ", "لا"}
@@ -63,16 +63,25 @@ class Worksheet:
 def recognise(table: Table, expected: bool) -> Worksheet | None:
     """Its columns, if the table is a worksheet. One that is `expected` may lack the times."""
     rows = [cells for _, cells in table.rows()]
+    english = _by_headings(table, rows)
+    if english and english.modified is not None:
+        return english
+    rows = [cells for cells in rows if PARTICIPANT.fullmatch(cells[0])]
+    columns = [[cells[at] for cells in rows] for at in range(len(table.header))]
+    found = _by_structure(columns) if rows else None
+    if found and found.modified is not None:
+        return found  # a language pack may leave a few of the headings in English
+    return english or (found if expected else None)
+
+
+def _by_headings(table: Table, rows: list[list[str]]) -> Worksheet | None:
     named = {role: table.column(heading) for role, heading in _ENGLISH.items()}
     identifier = named.pop("identifier")
-    english = identifier is not None and (named["grade"] or (named["status"] and not expected))
-    if english and any(PARTICIPANT.fullmatch(cells[identifier or 0]) for cells in rows[:3]):
-        return Worksheet(True, identifier or 0, **named)
-    rows = [cells for cells in rows if PARTICIPANT.fullmatch(cells[0])]
-    if not rows:
+    if identifier is None or (named["grade"] is None and named["status"] is None):
         return None
-    found = _by_structure([[cells[at] for cells in rows] for at in range(len(table.header))])
-    return found if found and (expected or found.modified) else None
+    if not any(PARTICIPANT.fullmatch(cells[identifier]) for cells in rows[:3]):
+        return None
+    return Worksheet(True, identifier, **named)
 
 
 def _by_structure(columns: list[list[str]]) -> Worksheet | None:

@@ -70,8 +70,8 @@ def to_otter(assignment: Assignment, out: Path) -> ExportReport:
     return outcome
 
 
-def to_nbgrader(assignment: Assignment, root: Path) -> ExportReport:
-    """Ours become its automatic scores, so a mark made in nbgrader stays, and still wins."""
+def to_nbgrader(assignment: Assignment, root: Path, overwrite: bool = False) -> ExportReport:
+    """Ours become its automatic scores, so a mark made there stays, unless we `overwrite`."""
     try:
         from nbgrader.api import Gradebook as Theirs
 
@@ -94,7 +94,7 @@ def to_nbgrader(assignment: Assignment, root: Path) -> ExportReport:
                 elif all(q.score is None for q in grade.result.questions) and grade.final:
                     outcome.hold(grade.student, "staff set only a total, and nbgrader keeps none")
                 else:
-                    _write(book, assignment, cells, grade, outcome)
+                    _write(book, assignment, cells, grade, overwrite, outcome)
                     written += 1
     except SQLAlchemyError as error:
         cause = getattr(error, "orig", error)
@@ -132,6 +132,7 @@ def _write(
     assignment: Assignment,
     cells: dict[str, tuple[str, str]],
     grade: Grade,
+    overwrite: bool,
     outcome: ExportReport,
 ) -> None:
     book.update_or_create_student(grade.student)
@@ -143,12 +144,14 @@ def _write(
         entry = theirs.get(cells.get(question.name, ("", "")))
         if entry is None:
             outcome.fail(grade.student, f"nbgrader's record of their work lacks {question.name}")
-        elif entry.manual_score is not None:
-            entry.auto_score = question.score
-            if question.score not in (None, entry.manual_score):
-                outcome.hold(grade.student, f"{question.name} was marked in nbgrader")
-        else:
-            entry.auto_score, entry.needs_manual_grade = question.score, question.score is None
+            continue
+        if overwrite and question.score is not None:
+            entry.manual_score = None
+        entry.auto_score = question.score
+        if entry.manual_score is None:
+            entry.needs_manual_grade = question.score is None
+        elif question.score not in (None, entry.manual_score):
+            outcome.hold(grade.student, f"{question.name} was marked in nbgrader")
     # Its one adjustment to a total is the late penalty, so an overridden total goes there too.
     if assignment.config.late_penalty or any(not m.question for m in grade.marks if not m.until):
         earned, result = total(grade.result.questions), grade.result

@@ -41,8 +41,8 @@ def course(tmp_path):
 def test_to_nbgrader(course, tmp_path):
     theirs = tmp_path / "theirs"
 
-    def export(status=1):
-        return autograder("export", "stats", "--to", "nbgrader", "--out", theirs, cwd=course, status=status)  # fmt: skip
+    def export(*options):
+        return autograder("export", "stats", "--to", "nbgrader", "--out", theirs, *options, cwd=course, status=1)  # fmt: skip
 
     write(theirs, {"source/stats/stats.ipynb": for_nbgrader(Course(course).assignment("stats"))})
     assert "generate_assignment" in export()
@@ -63,6 +63,7 @@ def test_to_nbgrader(course, tmp_path):
         assert book.find_student("ben").last_name == "Doe"
     table = pd.read_csv(tmp_path / "grades.csv")
     assert dict(zip(table.student_id, table.score, strict=True)) == pytest.approx({"ada": 4.8, "ben": 4, "=cy": 5})  # fmt: skip
+    assert "was marked in nbgrader" not in export("--overwrite")
 
     config = course / "grading.yml"
     config.write_bytes(config.read_bytes().replace(b"center: 3", b"center: 4"))
