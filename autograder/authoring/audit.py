@@ -83,8 +83,7 @@ def _undiagnosed(result: Result) -> list[str]:
     lost = [q for q in result.questions if q.score is not None and q.score < q.max_score]
     if not lost:
         return [f"{file} earns full marks: no hidden check catches it."]
-    names = {diagnosis.name for question in lost for diagnosis in question.diagnoses}
-    others = sorted(names.union(question.mistake for question in lost) - {""})
+    others = sorted({diagnosis.name for question in lost for diagnosis in question.diagnoses})
     if result.student in others:
         return []
     given = f"the diagnosis of {', '.join(others)}" if others else "no diagnosis"
