@@ -4,9 +4,11 @@ import ast
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import pytest
+from _pytest import pathlib
 from _pytest.assertion import rewrite
 from _pytest.config import _prepareconfig, parse_warning_filter
 from _pytest.fixtures import FixtureFunctionDefinition
@@ -27,6 +29,25 @@ def open_session(arguments: list[str], plugins: list[Any]) -> Iterator[pytest.Se
     finally:
         tear_down_fixtures(session)
         config._ensure_unconfigure()
+
+
+@contextmanager
+def no_test_package_named(name: str) -> Iterator[None]:
+    """With an `__init__.py`, tests/hidden/NAME/ would be imported as NAME, which is the student's
+    module. Have pytest name it by its whole path, as it does a folder without one."""
+    resolve = pathlib.resolve_pkg_root_and_module_name
+
+    def resolve_others(path: Path, **options: Any) -> tuple[Path, str]:
+        root, module = resolve(path, **options)
+        if module.partition(".")[0] == name:
+            raise pathlib.CouldNotResolvePathError
+        return root, module
+
+    pathlib.resolve_pkg_root_and_module_name = resolve_others
+    try:
+        yield
+    finally:
+        pathlib.resolve_pkg_root_and_module_name = resolve
 
 
 def tear_down_fixtures(session: pytest.Session) -> bool:

@@ -12,6 +12,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, NoReturn
 
+from autograder.checks.pytest_private import no_test_package_named
 from autograder.course.outline import Outline
 from autograder.course.solution import module_name
 from autograder.errors import AutograderError
@@ -33,7 +34,8 @@ class StudentImports:
         earlier = self._evict()
         sys.meta_path.insert(0, self)
         try:
-            yield
+            with no_test_package_named(self.name):
+                yield
         finally:
             sys.meta_path.remove(self)
             self._evict()

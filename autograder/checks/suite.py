@@ -98,6 +98,9 @@ class Suite:
         if shared:
             raise AutograderError(f"{min(shared)} is both public and hidden. Rename one file.")
         self.checks = sorted(checks, key=lambda check: not check.public)
+        self._prepare_rebinding(items)
+
+    def _prepare_rebinding(self, items: list[pytest.Function]) -> None:
         self._collected: list[ModuleSpec] = list(self._modules.outermost)
         self._has_hooks = any(
             name.startswith("pytest_")
@@ -187,7 +190,7 @@ class Suite:
                     "parametrized with, or give it `ids`."
                 )
             check.item = items[check.id]
-        self._rebinding = None  # it held the old session's tests
+        self._prepare_rebinding(list(items.values()))
 
     def run(self, check: Check, provided: Any) -> None:
         """Run a check, and raise whatever it raises. `provided` holds our fixtures' values."""

@@ -71,7 +71,8 @@ class SuiteFolder:
         if _lies_in(path, self._ours):
             return
         in_course = _lies_in(path, spec.root)
-        if writes and in_course:
+        is_cache = f"{os.sep}." in path.removeprefix(spec.root)  # the course may be a home folder
+        if writes and in_course and not is_cache:
             raise PermissionError(
                 f"A test may not write to {os.path.relpath(path, spec.root)}, where the next "
                 "student's run would find it. Write to `tmp_path`, or to the working folder."
@@ -88,6 +89,8 @@ def _lies_in(path: str, folder: str) -> bool:
 def _listing(folder: str) -> list[tuple[str, int]]:
     """All that lies below a folder, with each file's time of change."""
     found = []
+    if not os.access(folder, os.R_OK | os.X_OK):  # a test has locked it
+        return [(folder, -1)]
     for entry in os.scandir(folder):
         if entry.is_dir(follow_symlinks=False):
             found += [(entry.path, 0), *_listing(entry.path)]

@@ -10,7 +10,7 @@ Hook = Callable[[ModuleType], None]
 
 def after_import(name: str, hook: Hook) -> None:
     """Call `hook` with the module of this name: now if it is imported, or else as soon as it is."""
-    if name in sys.modules:
+    if sys.modules.get(name):
         hook(sys.modules[name])
         return
     if _finder not in sys.meta_path:

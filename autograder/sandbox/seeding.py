@@ -2,7 +2,7 @@
 
 import os
 import random
-import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ _entropy = random.Random(0)
 _seed = _salt = 0
 _seed_python = random.Random.seed
 _seed_numpy = np.random.seed
+_seed_torch: Callable[[int], Any] | None = None  # once torch is imported
 
 
 def reseed(seed: int, salt: int = 0) -> None:
@@ -25,19 +26,16 @@ def reseed(seed: int, salt: int = 0) -> None:
     _seed_python(_entropy, seed)
     _seed_python(random._inst, _entropy.getrandbits(64))
     _seed_numpy(_entropy.getrandbits(32))
-    if "torch" in sys.modules:
-        _seed_torch(sys.modules["torch"])
-
-
-def _seed_torch(torch: Any) -> None:
-    """It takes nothing from the shared stream, which is so the same with torch and without."""
-    if hasattr(torch, "default_generator"):  # a student's own torch.py has none
-        torch.default_generator.manual_seed(_seed % 2**63)
+    if _seed_torch:  # not from the stream, which so stays the same with torch and without
+        _seed_torch(seed % 2**63)
 
 
 def _install_in_torch(torch: Any) -> None:
-    _seed_torch(torch)
-    manual_seed = torch.default_generator.manual_seed  # there is no other device to seed
+    global _seed_torch
+    if not hasattr(torch, "default_generator"):  # it is a student's own torch.py
+        return
+    _seed_torch = manual_seed = torch.default_generator.manual_seed  # there is no other device
+    manual_seed(_seed % 2**63)
 
     def seed_from_entropy() -> int:
         return manual_seed(_entropy.getrandbits(63)).initial_seed()

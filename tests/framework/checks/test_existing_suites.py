@@ -187,7 +187,7 @@ def test_a_fixtures_objects_are_made_again_after_a_crash(tmp_path):
             assert failed(result) == {"test_shapes.py::test_crash"}
 
 
-def test_a_packages_modules_can_be_imported(tmp_path):
+def test_a_packages_modules_can_be_imported_by_a_package_of_tests(tmp_path):
     package = {
         "shapes/__init__.py": "",
         "shapes/flat.py": "def square(x):\n    return x * x\n",
@@ -195,11 +195,12 @@ def test_a_packages_modules_can_be_imported(tmp_path):
     }
     suite = """
         import shapes.solid.box
+        from . import numbers
         from shapes import flat
         from shapes.flat import square
 
         def test_square():
-            assert square(3) == flat.square(3) == 9
+            assert square(3) == flat.square(3) == numbers.NINE
 
         def test_cube(rules):
             assert shapes.solid.box.cube(2) == 8
@@ -207,6 +208,7 @@ def test_a_packages_modules_can_be_imported(tmp_path):
     """
     files = {name: text.encode() for name, text in package.items()}
     looped = {"shapes/flat.py": b"def square(x):\n    return sum(x for _ in range(x))\n"}
+    write(tmp_path / "tests/hidden/shapes", {"__init__.py": "", "numbers.py": "NINE = 9"})
     with Judges(assignment(tmp_path, suite, solution=package), 1, None) as judges:
         assert failed(judges.submit("right", files).result()) == set()
         result = judges.submit("looped", files | looped).result()
