@@ -61,7 +61,7 @@ def settle() -> None:
 
 def work_in(folder: str) -> None:
     """Have libraries keep their settings, caches and temporary files in this folder."""
-    for name in ("HOME", "TMPDIR", "TEMP", "MPLCONFIGDIR"):
+    for name in ("HOME", "TMPDIR", "TEMP", "MPLCONFIGDIR", "TORCHINDUCTOR_CACHE_DIR"):
         os.environ[name] = folder
     if "tempfile" in sys.modules:
         vars(sys.modules["tempfile"])["tempdir"] = folder
