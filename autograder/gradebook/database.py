@@ -1,6 +1,5 @@
 """The connection: opening, migrating, and transactions that two writers cannot interleave."""
 
-import os
 import secrets
 import threading
 from collections.abc import Iterator
@@ -18,8 +17,8 @@ from autograder.gradebook import (
     schema,
     web_tables,  # noqa: F401 (likewise)
 )
+from autograder.gradebook.location import VARIABLE, locate
 
-VARIABLE = "AUTOGRADER_DATABASE"  # not in grading.yml, since a URL may hold a password
 MIGRATIONS = Path(__file__).with_name("migrations")
 _WAIT_SECONDS = 120
 
@@ -110,11 +109,6 @@ class Gradebook:
                 raise AutograderError("A newer autograder wrote this gradebook. Upgrade to use it.")
             elif found != known[-1]:
                 upgrade(connection)
-
-
-def locate(course: Course) -> Path | str:
-    """A SQLite file, or a database URL."""
-    return os.environ.get(VARIABLE, "").strip() or course.root / "gradebook.db"
 
 
 def upgrade(connection: sql.Connection, revision: str = "head") -> None:

@@ -173,6 +173,15 @@ def test_moodle(find, name):
     assert missing(download) == [("38", "Ann Lee"), ("39", "Bo Ek")]
 
 
+def test_an_older_moodle_gives_each_member_a_copy(find):
+    stems = ["Team Red-Ann Lee_38", "Renamed since_37"]
+    download = find({f"{stem}_assignsubmission_file_/a.py": "" for stem in stems}, WORKSHEET)
+    assert (download.enrolments["38"].identity.name, download.unmatched) == (
+        "Ann Lee",
+        ["Renamed since (37)"],
+    )
+
+
 def test_a_moodle_group_is_not_the_participant_with_its_number(find):
     download = find({"Team Red_37_assignsubmission_file/stack.py": ""}, WORKSHEET)
     assert [(s.student, s.members) for s in download.submissions] == [("38", ("39",))]
