@@ -1,0 +1,18 @@
+"""Your backward pass multiplies by the keep probability. It should scale the gradient exactly as
+that kind of layer scales its survivors in training."""
+
+from dropout import Dropout as Plain
+from dropout import InvertedDropout as Inverted
+
+
+class Mistake:
+    def backward(self, dout):
+        return dout * self.mask * (1 - self.dropout_ratio)
+
+
+class Dropout(Mistake, Plain):
+    pass
+
+
+class InvertedDropout(Mistake, Inverted):
+    pass

@@ -1,0 +1,16 @@
+"""Your validation errors come from a fit to the validation set. Score the theta that was fitted on
+the training rows."""
+
+import numpy as np
+from learning_curves import fit, squared_error
+
+
+def learning_curve(X_train, y_train, X_val, y_val, lam=0.0, sizes=None):
+    points = []
+    for size in sizes or range(1, len(X_train) + 1):
+        X, y = X_train[:size], y_train[:size]
+        theta = fit(X, y, lam)
+        points.append(
+            [squared_error(theta, X, y), squared_error(fit(X_val, y_val, lam), X_val, y_val)]
+        )
+    return np.transpose(points)
