@@ -134,7 +134,7 @@ def for_student(result: Result, release_details: bool = False) -> Result:
 
     def shown(check: CheckResult) -> CheckResult:
         if check.public or release_details:
-            return check
+            return replace(check, unconfirmed=False) if check.unconfirmed else check
         return CheckResult("", check.title, check.verdict, weight=check.weight, hint=check.hint)
 
     questions = [

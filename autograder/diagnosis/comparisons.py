@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from autograder.checks.compare import Mismatch, as_numbers, assert_close
+from autograder.checks.compare import Mismatch, as_numbers, assert_close, is_close
 from autograder.checks.outcome import Outcome
 from autograder.remote.call_log import Call
-from autograder.remote.proxy import Proxy
+from autograder.remote.proxy import is_proxy
 
 _RTOL, _ATOL = 1e-5, 1e-8  # numpy's `allclose`
 
@@ -37,7 +37,7 @@ def comparisons_in(outcome: Outcome, reference_calls: Callable[[], list[Call]]) 
         if call.full_name != model.full_name or not call.returned:
             return []
         if not (holds_objects(call.result) or holds_objects(model.result)):
-            mismatch = _difference(call.result, model.result)
+            mismatch = difference(call.result, model.result)
             if mismatch:
                 found.append(Comparison(call, mismatch, by_the_test=False))
     return found
@@ -54,7 +54,7 @@ def call_behind(outcome: Outcome) -> Call | None:
             parts += call.result.values()
         elif isinstance(call.result, list | tuple):
             parts += call.result
-        if call.returned and any(_is_same_value(part, compared) for part in parts):
+        if call.returned and any(is_same_value(part, compared) for part in parts):
             return call
     return None
 
@@ -65,22 +65,25 @@ def holds_objects(value: Any) -> bool:
         value = list(value.values())
     if isinstance(value, list | tuple):
         return any(map(holds_objects, value))
-    return isinstance(value, Proxy)
+    return is_proxy(value)
 
 
-def _is_same_value(returned: Any, compared: Any) -> bool:
+def is_same_value(returned: Any, compared: Any) -> bool:
     """Whether the test compared this very value, or a copy such as `np.asarray` makes."""
     if returned is compared:
         return True
     if isinstance(returned, float) and isinstance(compared, float):
         return returned == compared and not returned.is_integer()
-    if not isinstance(compared, np.ndarray | list | tuple) or holds_objects(returned):
+    if not hasattr(type(compared), "__len__") or holds_objects([returned, compared]):
         return False
     one, other = as_numbers(returned), as_numbers(compared)
-    return one is not None and other is not None and np.array_equal(one, other)
+    if one is None or other is None:
+        return type(returned) is type(compared) and is_close(returned, compared, 0, 0)
+    return np.array_equal(one, other, equal_nan=True)
 
 
-def _difference(actual: Any, expected: Any) -> Mismatch | None:
+def difference(actual: Any, expected: Any) -> Mismatch | None:
+    """How a result differs from the reference's, if it does."""
     try:
         assert_close(actual, expected, rtol=_RTOL, atol=_ATOL)
     except Mismatch as mismatch:

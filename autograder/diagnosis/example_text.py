@@ -10,7 +10,7 @@ from autograder.diagnosis.comparisons import holds_objects
 from autograder.diagnosis.examples import Example
 from autograder.remote.call_log import Call
 from autograder.remote.describe import brief
-from autograder.remote.proxy import Proxy
+from autograder.remote.proxy import is_proxy
 
 _MAX_NUMBERS = 150  # in one array that is written out
 _MAX_LINES = 20_000  # characters in the lines to run
@@ -49,7 +49,7 @@ def _needed_calls(example: Example) -> list[Call]:
     """The failing call, after those that made and used the objects in it."""
     needed, objects = [example.call], _objects_in(example.call)
     for call in reversed(example.outcome.history[: example.place]):
-        made = isinstance(call.result, Proxy) and id(call.result) in objects
+        made = is_proxy(call.result) and id(call.result) in objects
         if made or (id(call.target) in objects and call.operation in ("call", "set")):
             needed.insert(0, call)
             objects |= _objects_in(call)
@@ -58,7 +58,7 @@ def _needed_calls(example: Example) -> list[Call]:
 
 def _objects_in(call: Call) -> set[int]:
     used = [call.target, *call.arguments, *call.keywords.values()]
-    return {id(value) for value in used if isinstance(value, Proxy) and value._handle}
+    return {id(value) for value in used if is_proxy(value) and value._handle}
 
 
 class _Script:
@@ -111,14 +111,14 @@ class _Script:
             expression = f"{subject}({', '.join(values)})"
         if is_last:
             return f"result = {expression}\nprint(result)"
-        if isinstance(call.result, Proxy) and id(call.result) not in self.variables:
+        if is_proxy(call.result) and id(call.result) not in self.variables:
             name = f"obj{len(self.variables) + 1}" if self.variables else "obj"
             self.variables[id(call.result)] = name
             return f"{name} = {expression}"
         return expression
 
     def _value(self, value: Any) -> str:
-        if isinstance(value, Proxy) and id(value) in self.variables:
+        if is_proxy(value) and id(value) in self.variables:
             return self.variables[id(value)]
         if isinstance(value, np.ndarray):
             return self._array(value)

@@ -9,16 +9,16 @@ from autograder.checks.check import Check
 from autograder.checks.outcome import Outcome
 from autograder.checks.run_check import RunOptions
 from autograder.diagnosis import fixed_data
-from autograder.diagnosis.comparisons import call_behind
+from autograder.diagnosis.comparisons import call_behind, difference, holds_objects, is_same_value
 from autograder.diagnosis.practice import Practice
 from autograder.remote.call_log import Call
 from autograder.remote.student_process import StudentProcess
 from autograder.sandbox.client import Fault
 
 _SHOWN = ("error", "wrong", "timeout")  # the verdicts that can have an example, best first
-MAX_HISTORY = 200  # calls that an outcome keeps
 _MAX_TRIES = 4  # runs of the student's code for one question
 _PATIENCE = 0.1  # the share of its time that a call gets, once it has timed out
+_NOT_ACCEPTED = "The check did not accept that."
 _NUMBER = re.compile(r"(?<![\w.])\d[\d.]*(?![\w.]*-?[A-Za-z])")
 
 
@@ -73,7 +73,9 @@ class ExampleFinder:
             return check.public
         if check.id not in self._harmless:
             calls, graded = self._practice_calls(check), self._graded_calls(check)
-            self._harmless[check.id] = max(len(calls), len(graded)) < MAX_HISTORY and not (
+            runners = (self.practice.runner, self.practice.graded)
+            whole = [len(calls), len(graded)] == [r.baselines[check.id].calls for r in runners]
+            self._harmless[check.id] = whole and not (
                 fixed_data.passes_graded_data(calls, graded)
                 or fixed_data.repeats_a_graded_call(calls, graded)
             )
@@ -98,7 +100,7 @@ class ExampleFinder:
         call = call_behind(outcome) or outcome.calls[-1]
         place = next(n for n, made in enumerate(outcome.history) if made is call)
         example = Example(check, outcome, place, outcome.problem)
-        if outcome.mismatch and outcome.mismatch.whole[0] is call.result:
+        if outcome.mismatch and is_same_value(call.result, outcome.mismatch.whole[0]):
             example.expected = outcome.mismatch.whole[1]
         elif place < len(model) and (outcome.verdict != "wrong" or outcome.judged_by_value):
             example.expected = model[place].result
@@ -144,6 +146,11 @@ def _is_free_of_graded_values(example: Example, graded: Outcome) -> bool:
             example.expected = None
     elif mine or theirs:
         return False
+    elif example.outcome.judged_by_value:  # a plain assertion's text quotes the hidden test
+        result, expected = example.call.result, example.expected
+        example.problem = _NOT_ACCEPTED
+        if expected is not None and not holds_objects([result, expected]):
+            example.problem = str(difference(result, expected) or _NOT_ACCEPTED)
     elif set(_NUMBER.findall(example.problem)) & set(_NUMBER.findall(graded.problem)):
-        example.problem = "The check did not accept that."
+        example.problem = _NOT_ACCEPTED
     return True

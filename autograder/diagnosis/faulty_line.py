@@ -14,7 +14,7 @@ import psutil
 
 from autograder.checks.check import Check
 from autograder.checks.outcome import Outcome
-from autograder.checks.run_check import RunOptions
+from autograder.checks.run_check import Baseline, RunOptions
 from autograder.checks.runner import CheckRunner
 from autograder.course.solution import Function
 from autograder.diagnosis.edited_code import OUT_OF_STEPS, FunctionCompiler
@@ -31,7 +31,6 @@ _UNITS_PER_EDIT = 0.1
 _UNITS_PER_RUN = 0.15
 _UNITS_PER_EXCHANGE = 0.1
 _TEST_STEPS_PER_UNIT = 200
-_UNITS_WITHOUT_A_REFERENCE = 1.5
 _BYTES_PER_UNIT = 150_000
 _UNITS_PER_RESTART = 60
 _MAX_SECONDS = 1  # a backstop, for code or checks that are far slower than their size suggests
@@ -52,12 +51,10 @@ class Repair:
     versions: Versions  # every function that differs from the student's, with earlier repairs
 
 
-def units_of(run: ReferenceRun) -> float:
+def units_of(baseline: Baseline, run: ReferenceRun) -> float:
     """What one run of a check costs."""
-    if not run.exchanges:
-        return _UNITS_WITHOUT_A_REFERENCE
-    units = _UNITS_PER_RUN + _UNITS_PER_EXCHANGE * run.exchanges
-    return units + run.traffic / _BYTES_PER_UNIT + run.test_steps / _TEST_STEPS_PER_UNIT
+    units = _UNITS_PER_RUN + _UNITS_PER_EXCHANGE * max(run.exchanges, baseline.calls)
+    return units + baseline.size / _BYTES_PER_UNIT + run.test_steps / _TEST_STEPS_PER_UNIT
 
 
 class _OutOfBudget(Exception):

@@ -13,7 +13,7 @@ import numpy as np
 from autograder.checks.compare import as_numbers, is_close
 from autograder.diagnosis.comparisons import holds_objects
 from autograder.remote.call_log import Call
-from autograder.remote.proxy import Proxy
+from autograder.remote.proxy import is_proxy
 
 _MAX_SETTING = 20  # characters in a text such as "same", or "high bias"
 _MAX_AXES = 4
@@ -38,11 +38,11 @@ def repeats_a_graded_call(practice: list[Call], graded: list[Call]) -> bool:
     varied: set[int] = set()  # the objects that were given something of the seed's
     for call in practice:
         twins = [other for other in graded if other.full_name == call.full_name]
-        objects = [call.target, *(part for part in _arguments(call) if isinstance(part, Proxy))]
+        objects = [call.target, *(part for part in _arguments(call) if is_proxy(part))]
         is_new = not any(_same_arguments(call, twin) for twin in twins)
         if is_new or any(id(used) in varied for used in objects):
             touched = [*objects, *_parts(call.result)]
-            varied.update(id(o) for o in touched if isinstance(o, Proxy) and o._handle)
+            varied.update(id(o) for o in touched if is_proxy(o) and o._handle)
         elif not _only_prepares(call):
             return True
     return False
@@ -117,7 +117,7 @@ def _is_data(value: Any) -> bool:
         return value.size > 0
     if isinstance(value, list | set | frozenset):
         return len(value) > 0
-    return not (_is_plain_item(value) or isinstance(value, Proxy | type | np.dtype))
+    return not (_is_plain_item(value) or is_proxy(value) or isinstance(value, type | np.dtype))
 
 
 def _can_compare(value: Any) -> bool:
@@ -130,8 +130,8 @@ def _can_compare(value: Any) -> bool:
 
 
 def _same(one: Any, other: Any) -> bool:
-    if isinstance(one, Proxy) or isinstance(other, Proxy):
-        return isinstance(one, Proxy) and isinstance(other, Proxy)
+    if is_proxy(one) or is_proxy(other):
+        return is_proxy(one) and is_proxy(other)
     if isinstance(one, np.random.Generator | np.random.RandomState):
         return type(one) is type(other) and _state(one) == _state(other)
     first, second = _as_array(one), _as_array(other)
@@ -173,6 +173,6 @@ def _same_arguments(call: Call, other: Call) -> bool:
 
 def _only_prepares(call: Call) -> bool:
     """Whether it makes or sets up an object, as `Dropout(0.5)` does, and gives no answer."""
-    if isinstance(call.result, Proxy):
+    if is_proxy(call.result):
         return True
     return call.returned and call.result is None and bool(call.target._handle)

@@ -11,6 +11,7 @@ from autograder.checks.run_check import RunOptions
 from autograder.checks.runner import CheckRunner
 from autograder.errors import AutograderError
 from autograder.remote.call_log import Call
+from autograder.sandbox.client import Fault
 
 PRACTICE_SEED = "practice"  # the same in every course, so it tells nothing of a course's own
 _MAX_KEPT = 8 * 2**20  # bytes that one check exchanged, above which its calls are not kept
@@ -22,7 +23,6 @@ class ReferenceRun:
 
     calls: list[Call] = field(default_factory=list)
     exchanges: int = 0  # messages to the sandbox
-    traffic: int = 0  # bytes
     test_steps: int = 0  # function calls that the test's own code made
 
 
@@ -44,7 +44,7 @@ class Practice:
         if check.id not in self._usable:
             self._usable[check.id] = False
             if self.graded.reference:
-                with suppress(AutograderError), self.runner.reference_as_student() as model:
+                with suppress(AutograderError, Fault), self.runner.reference_as_student() as model:
                     self._usable[check.id] = self.runner.set_baseline(check, model)
         return self._usable[check.id]
 
@@ -55,7 +55,7 @@ class Practice:
         """
         key = (runner.seed, check.id)
         run = self._runs.get(key) or _run_reference(check, runner)
-        if run.traffic < _MAX_KEPT:
+        if runner.baselines[check.id].size < _MAX_KEPT:
             self._runs[key] = run
         return run
 
@@ -72,14 +72,14 @@ def _run_reference(check: Check, runner: CheckRunner) -> ReferenceRun:
 
     with runner.reference_as_student() as model:
         child, profiler = model.child(), sys.getprofile()
-        traffic, exchanges = child.traffic, child.meter.exchanges
+        exchanges = child.meter.exchanges
         sys.setprofile(count)
         try:
-            run.calls = runner.run_check(check, model, RunOptions(keep_calls=True)).history
+            outcome = runner.run_check(check, model, RunOptions(keep_calls=True))
+            run.calls = outcome.history if outcome.verdict == "passed" else []
+        except Fault:
+            pass  # the check builds on an earlier one, so it cannot run alone
         finally:
             sys.setprofile(profiler)
-        run.traffic, run.exchanges = (
-            child.traffic - traffic,
-            (child.meter.exchanges - exchanges) // 2,
-        )
+        run.exchanges = (child.meter.exchanges - exchanges) // 2
     return run

@@ -104,7 +104,7 @@ class Searcher:
                 share = units / (1 + sum(not later.caused_by for later in due[number + 1 :]))
                 start: Versions = repairs[-1].versions if repairs else {}
                 checks = self._checks_of(question.name)
-                costs = {c: units_of(self.practice.reference_run(c, self.runner)) for c in checks}
+                costs = {check: self._cost(check) for check in checks}
                 practised = all(map(self.practice.can_run, checks))
                 search = LineSearch(process, suspects, start, numeric, costs, share)
                 earlier = [repair for repair in repairs if repair.function in suspects]
@@ -115,6 +115,10 @@ class Searcher:
                     if repair not in repairs:
                         repairs.append(repair)
         return places
+
+    def _cost(self, check: Check) -> float:
+        run = self.practice.reference_run(check, self.runner)
+        return units_of(self.runner.baselines[check.id], run)
 
     def _repair(
         self, question: Question, search: LineSearch, practised: bool, earlier: list[Repair]

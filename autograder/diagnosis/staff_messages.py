@@ -9,21 +9,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
-import yaml
 from msgspec import Struct
 
-from autograder.course.config import read_yaml
 from autograder.course.outline import Outline
 from autograder.diagnosis.student_code import statements_behind
 from autograder.errors import AutograderError
-from autograder.files.atomic import write_atomically
 from autograder.files.submission import Files
+from autograder.files.yaml_file import read_yaml
 from autograder.loading.loader import load
 
 FOLDER = "explained"
-_HEADING = (
-    "# Written by `autograder explain`. The code is a student's: it runs only in the sandbox.\n"
-)
 
 
 class StaffMessage(Struct, forbid_unknown_fields=True):
@@ -84,23 +79,3 @@ def read_messages(solution_dir: Path) -> list[StaffMessage]:
         except msgspec.ValidationError as error:
             raise AutograderError(f"{path}: {error}") from None
     return messages
-
-
-def write_message(solution_dir: Path, message: StaffMessage) -> Path:
-    """Save a message, in place of any that was written for the same behaviour."""
-    path = solution_dir / FOLDER / f"{message.behaviour}.yml"
-    fields = msgspec.structs.asdict(message)
-    text = yaml.dump(fields, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
-    try:
-        path.parent.mkdir(exist_ok=True)
-        write_atomically(path, (_HEADING + text).encode("utf-8"))
-    except OSError as error:
-        raise AutograderError(f"The message cannot be saved in {path}: {error.strerror}.") from None
-    return path
-
-
-class _Dumper(yaml.SafeDumper):
-    """Writes text of several lines as a block, which a person can read."""
-
-    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style)

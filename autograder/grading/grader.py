@@ -185,7 +185,7 @@ class Grader:
         """The functions that failed in earlier questions, short of what the check itself calls."""
         baselines = self.runner.baselines
         failed = self._failed_helpers(check.question, outcomes)
-        names = {name for other in failed for name in baselines[other.id].touched}
+        names = {name for other in failed for name in baselines[other.id].called}
         classes = {name.partition(".")[0] for name in names if "." in name}
         return tuple(sorted(names - classes - set(baselines[check.id].touched)))
 

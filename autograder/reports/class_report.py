@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from markupsafe import Markup
 
-from autograder.reports.feedback_plan import diagnoses_of, plan_question, plan_result
+from autograder.reports.feedback_plan import diagnoses_of, plan_question, plan_result, staff_notes
 from autograder.reports.pages import document, render
 from autograder.reports.text import clip, number
 from autograder.result import Cause, Diagnosis, Question, Result
@@ -174,14 +174,12 @@ class ClassReport:
         self.held: dict[Cause, Notices] = {}
         self.held_count = 0
         self.isolations: set[str] = set()
-        self.shared_process = False
         self._mistakes: dict[str, Group] = {}
 
     def add(self, result: Result, name: str = "", link: str = "") -> None:
         """Count one student. `link` is where their feedback is, relative to the report."""
         student = Student(result.student, "" if name == result.student else name, link)
         self.statuses[result.status] += 1
-        self.shared_process |= result.shared_process
         if result.isolation:
             self.isolations.add(result.isolation)
         if len(self.rows) < MAX_ROWS:
@@ -192,7 +190,7 @@ class ClassReport:
         if result.status != "graded":
             self.attention[result.status].add(student, " ".join([result.reason, *result.flags]))
             return
-        for flag in result.flags:
+        for flag in staff_notes(result):
             self.attention["flagged"].add(student, flag)
         self.scores[result.score or 0.0] += 1
         self._add_questions(result, student)

@@ -32,10 +32,6 @@ STATUSES = {
     "grader_fault": "The grader failed, so there is no score yet",
     "queued": "Your work is waiting to be graded",
 }
-SHARED_PROCESS = (
-    "This assignment's tests were imported from another tool and run in the same process as the "
-    "submitted code, which could therefore read them or influence their outcome."
-)
 PROVISIONAL = (
     "This score is provisional. Some points may have been lost through no fault of yours, so "
     "staff will look at it before it counts."
@@ -128,6 +124,20 @@ def diagnoses_of(question: Question) -> list[Diagnosis]:
     if question.diagnosis and not question.diagnoses:
         return [Diagnosis(question.mistake, question.diagnosis)]
     return question.diagnoses
+
+
+def _unconfirmed(result: Result) -> str:
+    """The imported tests that passed only beside the student's code, if any did."""
+    titles = [c.title for question in result.questions for c in question.checks if c.unconfirmed]
+    if not titles:
+        return ""
+    passes = "1 pass was" if len(titles) == 1 else f"{len(titles)} passes were"
+    return f"{passes} not confirmed apart from the student's code: {', '.join(titles)}."
+
+
+def staff_notes(result: Result) -> list[str]:
+    """What only staff are told about a graded result."""
+    return [*result.flags, *filter(None, [_unconfirmed(result)])]
 
 
 def where(line: LookAt) -> str:

@@ -109,6 +109,6 @@ def _environment() -> "Environment":
         PROVISIONAL=feedback_plan.PROVISIONAL,
         OVERRIDDEN=feedback_plan.OVERRIDDEN,
         STATUSES=feedback_plan.STATUSES,
-        SHARED_PROCESS=feedback_plan.SHARED_PROCESS,
+        staff_notes=feedback_plan.staff_notes,
     )
     return environment

@@ -11,7 +11,6 @@ from rich.text import Text
 from autograder.reports.feedback_plan import (
     OVERRIDDEN,
     PROVISIONAL,
-    SHARED_PROCESS,
     STATES,
     STATUSES,
     CheckGroup,
@@ -19,6 +18,7 @@ from autograder.reports.feedback_plan import (
     plan_question,
     plan_result,
     root_cause_first,
+    staff_notes,
     where,
 )
 from autograder.reports.text import clip, number, plural, visible
@@ -80,8 +80,6 @@ def print_result(
         _say(console, *line)
     if result.status == "graded":
         _print_questions(console, plan_result(result, points), points)
-        if result.shared_process and points:
-            _say(console, f"\n{SHARED_PROCESS}", "dim")
 
 
 def _about_the_submission(result: Result, remarks: Sequence[str], points: bool) -> Iterator[_Line]:
@@ -93,7 +91,7 @@ def _about_the_submission(result: Result, remarks: Sequence[str], points: bool) 
         yield _Line(PROVISIONAL, "bold yellow")
         for hold in result.holds:
             yield _Line(hold.reason, "yellow", 2)
-    for flag in result.flags:
+    for flag in staff_notes(result):
         yield _Line(f"For staff: {flag}", "yellow")
     for note in result.notes:
         yield _Line(note, "yellow", 2)

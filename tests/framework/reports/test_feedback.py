@@ -101,9 +101,11 @@ def test_work_without_a_grade_says_why(assignment):
     assert "not a zero" in page and "<b>0</b>" not in page
 
 
-def test_imported_tests_are_declared(assignment, graded):
-    assert "same process" in feedback_page(assignment, graded(shared_process=True))
-    assert "same process" not in feedback_page(assignment, graded())
+def test_only_staff_hear_of_a_pass_that_was_not_confirmed(assignment, graded):
+    result = graded(fit={"checks": [CheckResult("", "q1", "passed", True, unconfirmed=True)]})
+    assert "1 pass was not confirmed" in feedback_body(assignment, result, staff=True)
+    assert "confirmed" not in feedback_page(assignment, result)
+    assert "confirmed" not in feedback_body(assignment, graded(), staff=True)
 
 
 def test_long_output_keeps_its_first_and_last_lines():
