@@ -12,7 +12,7 @@ from autograder.cli import cli
 from autograder.errors import AutograderError
 
 if TYPE_CHECKING:
-    from autograder.interop.notebook_tests.suite import Imported
+    from autograder.interop.importing.imported import Imported
 
 _course_option = click.option(
     "--course",
@@ -52,14 +52,20 @@ def nbgrader(folder: Path, names: tuple[str, ...], course_dir: Path) -> None:
 @adopt.command()
 @click.argument("bundle", metavar="ZIP", type=click.Path(True, path_type=Path))
 @click.option("--name", help="What to call the assignment. Default: taken from the file's name.")
+@click.option(
+    "--notebook",
+    type=click.Path(True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="The master, the solution or the students' notebook, if it is not beside the zip.",
+)
 @_course_option
-def otter(bundle: Path, name: str | None, course_dir: Path) -> None:
+def otter(bundle: Path, name: str | None, notebook: Path | None, course_dir: Path) -> None:
     """Adopt an autograder zip, its unpacked folder, or a notebook that carries its tests."""
     _require("otter", "otter-grader")
     from autograder.interop.importing.from_otter import read_otter
 
     name = name or re.sub(r"-autograder_.*", "", bundle.resolve().stem)
-    _adopt_all(course_dir, "otter", {name: lambda: read_otter(bundle)})
+    _adopt_all(course_dir, "otter", {name: lambda: read_otter(bundle, notebook)})
 
 
 def _require(module: str, package: str) -> None:
@@ -69,6 +75,7 @@ def _require(module: str, package: str) -> None:
 
 def _adopt_all(root: Path, tool: str, readers: Mapping[str, Callable[[], "Imported"]]) -> None:
     from autograder.interop.importing.adopt import adopt
+    from autograder.reports.text import plural
 
     count = 0
     for name, read in readers.items():
@@ -80,17 +87,12 @@ def _adopt_all(root: Path, tool: str, readers: Mapping[str, Callable[[], "Import
         count += 1
         questions = assignment.questions.values()
         by_staff = sum(question.marked_by == "staff" for question in questions)
-        click.echo(
-            f"Imported {assignment.name}: {assignment.max_score:g} points in {len(questions)} "
-            f"question{'s' * (len(questions) != 1)}"
-            + f", {by_staff} marked by staff"
-            * bool(by_staff)
-        )
+        summary = f"{assignment.max_score:g} points in {plural(len(questions), 'question')}"
+        if by_staff:
+            summary += f", {by_staff} marked by staff"
+        click.echo(f"Imported {assignment.name}: {summary}")
         for note in notes:
             click.echo(f"  {note}")
     if not count:
         raise AutograderError("Nothing was imported.")
-    click.echo(
-        "Imported tests run in the sandbox but, unlike native ones, share a process with the "
-        f"student's code.\nNext: autograder grade ASSIGNMENT PATH --out DIR --course {root}"
-    )
+    click.echo(f"Next: autograder grade ASSIGNMENT PATH --out DIR --course {root}")

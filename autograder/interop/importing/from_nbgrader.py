@@ -18,10 +18,11 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.nbgraderformat import MetadataValidator
 from traitlets.config import Config, PyFileConfigLoader
 
+from autograder.course.config import RESERVED_COLUMNS
 from autograder.errors import AutograderError
 from autograder.files.text import decode
-from autograder.interop.notebook_tests.align import LOCKED, OPENING
-from autograder.interop.notebook_tests.suite import Cell, Imported, Suite, every_file, uses
+from autograder.interop.importing.imported import Imported, marked_by_staff
+from autograder.interop.notebook_tests.suite import Cell, Suite, every_file, uses
 
 _NO_TIMEOUT = 600  # seconds, for a course that turned nbgrader's limit off
 _SECRET = re.compile(rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
@@ -29,6 +30,8 @@ _QUIET = logging.Logger("nbgrader", logging.CRITICAL + 1)
 
 
 class NbgraderCourse:
+    """The folder that holds nbgrader_config.py and source/."""
+
     def __init__(self, root: Path) -> None:
         self.root, self.config = root.resolve(), Config()
         if (self.root / "nbgrader_config.py").exists():
@@ -56,7 +59,7 @@ class NbgraderCourse:
     def read(self, folder: Path) -> Imported:
         """Raises AutograderError if the assignment cannot be adopted."""
         timeout = preprocessors.Execute(config=self.config, log=_QUIET).timeout or 0
-        found = Imported(Suite(), {}, timeout if timeout > 0 else _NO_TIMEOUT, [])
+        found = Imported(Suite(), timeout if timeout > 0 else _NO_TIMEOUT)
         editable = self.config.Autograde.get("exclude_overwriting", {}).get(folder.name, [])
         kept = set(utils.find_all_files(str(folder), self.layout.ignore))
         for name, path in every_file(folder).items():
@@ -73,23 +76,12 @@ class NbgraderCourse:
                 except Exception as error:  # nbgrader raises every kind
                     problem = re.sub(r"\x1b\[[\d;]*m", "", str(error)).strip().partition("\n")[0]
                     raise AutograderError(f"{name}: {problem[:200] or repr(error)}") from None
-        cells = [(name, cell) for name, own in found.suite.notebooks.items() for cell in own]
-        released = "\n".join(cell.released for _, cell in cells if not cell.prose)
-        for name, data in list(found.given.items()):
-            if _SECRET.search(data) and not uses(released, name):
-                found.held_back[name] = found.given.pop(name)
-        graded = [(name, cell) for name, cell in cells if cell.question]
-        copies = Counter(cell.id for _, cell in graded)
-        for name, cell in graded:
-            if copies[cell.id] > 1 or cell.id in ("student", "status", "score", "max_score"):
-                cell.question = f"{Path(name).stem}.{cell.id}"
-            by_staff = {"points": cell.points, "marked_by": "staff"}
-            found.questions[cell.question] = cell.points if cell.kind == "test" else by_staff
-        if not graded:
-            raise AutograderError("it has no graded cell")
+        _hold_back_solutions(found)
+        _name_questions(found)
         return found
 
     def _notebook(self, path: Path, found: Imported) -> None:
+        """Add one source notebook, as nbgrader would release it."""
         notebook = _read(path)
         kernel = notebook.metadata.setdefault("kernelspec", {})
         language = kernel.get("language") or notebook.metadata.get("language_info", {}).get("name")
@@ -134,7 +126,31 @@ class NbgraderCourse:
                     ) from None
 
 
+def _hold_back_solutions(found: Imported) -> None:
+    """nbgrader releases every file, even one that holds solution markers and that no cell needs."""
+    cells = [cell for cells in found.suite.notebooks.values() for cell in cells]
+    released = "\n".join(cell.released for cell in cells if not cell.prose)
+    for name, data in list(found.given.items()):
+        if _SECRET.search(data) and not uses(released, name):
+            found.held_back[name] = found.given.pop(name)
+
+
+def _name_questions(found: Imported) -> None:
+    """A question is named as its cell, and as its notebook too where that would clash."""
+    notebooks = found.suite.notebooks.items()
+    graded = [(name, cell) for name, cells in notebooks for cell in cells if cell.question]
+    if not graded:
+        raise AutograderError("it has no graded cell")
+    copies = Counter(cell.id for _, cell in graded)
+    for name, cell in graded:
+        if copies[cell.id] > 1 or cell.id in RESERVED_COLUMNS:
+            cell.question = f"{Path(name).stem}.{cell.id}"
+        tested = cell.kind == "test"
+        found.questions[cell.question] = cell.points if tested else marked_by_staff(cell.points)
+
+
 def _read(path: Path) -> Any:
+    """With nbformat, as nbgrader's preprocessors work on its objects."""
     notebook = nbformat.convert(nbformat.reader.reads(decode(path.read_bytes())[0]), 4)
     return MetadataValidator().upgrade_notebook_metadata(notebook)
 
@@ -152,7 +168,7 @@ def _cell(whole: Any, released: Any) -> Cell:
     if utils.is_grade(whole) or utils.is_task(whole):
         cell.question, cell.points = cell.id, whole.metadata.nbgrader.get("points", 0)
     if cell.prose and cell.kind != "answer":
-        cell.released = released.source.strip()[:OPENING]
-    elif cell.kind in LOCKED and whole.source != released.source:
+        return cell.shortened()
+    if cell.locked and whole.source != released.source:
         cell.with_hidden = whole.source
     return cell

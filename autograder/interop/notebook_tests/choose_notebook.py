@@ -1,25 +1,30 @@
 """Which of a student's files to run for an imported assignment, and the cells that it holds."""
 
-import ast
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
+from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
-from autograder.files.notebook import NotebookCell, dig
+from autograder.files.notebook import DamagedNotebook, NotebookCell, dig
 from autograder.files.submission import Files
-from autograder.interop.notebook_tests.suite import Cell, Suite, imports_of
-from autograder.loading.code_file import read_code_file
+from autograder.interop.notebook_tests.suite import Cell, Released, Suite, every_file, read_suite
+from autograder.loading.code_file import CODE_FILE, CodeFile, read_code_file
+from autograder.loading.imports import imports_of
 
 MAX_CELLS = 3000
+_DEFINED = re.compile(r"(?m)^(?:def |class |(?=\w+ *=))(\w+)")
+_OTTER_BLANK = re.compile(r"(?m)(^|[= ])\.\.\.$")
 
 
 @dataclass(eq=False)
 class Written:
-    """A student's cell, or one statement of their script."""
+    """A cell of a student's notebook."""
 
-    label: str
+    number: int  # from 1
     text: str
     prose: bool = False
     id: str = ""  # nbgrader's
@@ -27,114 +32,173 @@ class Written:
     checks: list[str] = field(default_factory=list)  # that otter runs after it
 
 
-@dataclass
+@dataclass(eq=False)
 class Work:
-    file: str
+    """A notebook that was handed in; or a script, which has no cells."""
+
+    file: CodeFile
     cells: list[Written]
-    script: bool = False
-    assignment_name: str = ""
-    problems: list[str] = field(default_factory=list)
+    assignment_name: str = ""  # otter's
 
     @property
-    def code(self) -> str:
-        return "\n".join(cell.text for cell in self.cells if not cell.prose)
+    def name(self) -> str:
+        return self.file.name
+
+    @property
+    def texts(self) -> list[str]:
+        if self.file.notebook is None:
+            return [self.file.code.strip()]
+        return [cell.text.strip() for cell in self.cells]
 
 
-def read_works(
-    files: Files, given: set[str], encodings: Sequence[str]
-) -> tuple[list[Work], list[str]]:
-    """The notebooks, or failing those the scripts; and what could not be read."""
-    problems = []
-    for suffix in (r"\.ipynb(\.txt|\.json)?$", r"\.py(\.txt)?$"):
-        works = []
-        for name in sorted(files):
-            if re.search(suffix, name.lower()) and posixpath.basename(name) not in given:
-                try:
-                    works.append(_read(name, files[name], encodings))
-                except AutograderError as error:
-                    problems.append(f"{name} cannot be read: {error}.")
-        if works:
-            return works, problems
-    raise AutograderError(" ".join(problems) or "No notebook or Python file was handed in.")
+@dataclass
+class Chosen:
+    """The version of one of the assignment's notebooks that is graded."""
+
+    work: Work
+    answered: bool  # it holds something that the handout does not
+    rivals: list[str]  # other files that seem to be the same notebook, with other answers
 
 
-def _read(name: str, data: bytes, encodings: Sequence[str]) -> Work:
-    file = read_code_file(name, data, encodings)
-    if file.notebook:
-        work = Work(name, [_cell(name, cell) for cell in file.notebook.cells])
-        work.assignment_name = dig(file.notebook.metadata, str, "otter", "assignment_name")
-    else:
-        work = Work(name, [], script=True)
-        try:
-            for statement in file.statements:
-                label = f"{name}, line {statement.node.lineno}"
-                work.cells.append(Written(label, ast.unparse(statement.node)))
-        except RecursionError:
-            work.cells = [Written(name, file.code)]
-        for problem in file.sources[0].unparsed:
-            work.problems.append(f"{name}, line {problem.line} does not parse: {problem.message}.")
-    if len(work.cells) > MAX_CELLS:
-        raise AutograderError(f"it has more than {MAX_CELLS:,} cells or statements")
-    return work
+@dataclass
+class Choice:
+    """What to grade in a submission."""
+
+    notebooks: dict[str, Chosen] = field(default_factory=dict)  # by nbgrader's name; otter's is ""
+    unreadable: list[str] = field(default_factory=list)  # a sentence for each such file
+    damaged: list[str] = field(default_factory=list)  # notebooks that may have held more
+
+    def require_work(self, suite: Suite) -> None:
+        """Raises AutograderError, worded for the student, if there is nothing to grade."""
+        if not self.notebooks:
+            wanted = " and ".join(suite.notebooks) or "a notebook or a Python file"
+            raise AutograderError(" ".join([*self.unreadable, f"Hand in {wanted}."]))
 
 
-def _cell(file: str, cell: NotebookCell) -> Written:
-    return Written(
-        f"{file}, cell {cell.number}",
-        cell.source,
-        cell.kind != "code",
-        dig(cell.metadata, str, "nbgrader", "grade_id"),
-        "otter_ignore" in dig(cell.metadata, list, "tags")
-        or dig(cell.metadata, bool, "otter", "ignore"),
-        list(map(str, dig(cell.metadata, list, "otter", "tests"))),
-    )
-
-
-def for_otter(works: list[Work], suite: Suite) -> list[Work]:
-    """Best first: this assignment's, then the one that assigns most of what the tests use."""
-    if len(works) == 1:
-        return works
-    tested = set(
-        re.findall(r"\w+", " ".join(c.code for f in suite.checks.values() for c in f.cases))
-    )
-    helpers = {module for work in works for module in imports_of(work.code)}
-
-    def rank(work: Work) -> tuple[object, ...]:
-        defined = re.findall(r"(?m)^(?:def |class |(?=\w+ *=))(\w+)", work.code)
-        return (
-            work.assignment_name in ("", suite.assignment_name) or not suite.assignment_name,
-            posixpath.basename(work.file).removesuffix(".py") not in helpers,
-            len(tested.intersection(defined)),
-            -len(re.findall(r"(?m)(^|[= ])\.\.\.$", work.code)),  # blanks left
-            -work.file.count("/"),
-            -len(work.file),
-        )
-
-    return sorted(works, key=rank, reverse=True)
-
-
-def for_nbgrader(works: list[Work], suite: Suite) -> dict[str, list[Work]]:
-    """The student's versions of each notebook, best first. A renamed one is known by its cells."""
-    found: dict[str, list[Work]] = {name: [] for name in suite.notebooks}
+def choose(files: Files, suite: Suite, given: Collection[str], encodings: Sequence[str]) -> Choice:
+    """The best version of each notebook. Scripts count only if no notebook can be read."""
+    choice = Choice()
+    names = [n for n in sorted(files) if CODE_FILE.search(n) and posixpath.basename(n) not in given]
+    notebooks = [name for name in names if ".ipynb" in name.lower()]
+    works = _read_all(notebooks, files, encodings, choice)
+    if not works:
+        works = _read_all([n for n in names if n not in notebooks], files, encodings, choice)
+    released = suite.notebooks or {"": suite.handout}
+    versions: dict[str, list[Work]] = {name: [] for name in released}
     for work in works:
-        likeness = {name: _likeness(work, name, cells) for name, cells in suite.notebooks.items()}
+        likeness = {name: _likeness(work, name, cells) for name, cells in released.items()}
         name = max(likeness, key=likeness.__getitem__)
-        if len(found) == 1 or any(likeness[name]):
-            found[name].append(work)
-    for name, versions in found.items():
-        cells = suite.notebooks[name]
-        released = {cell.released.strip() for cell in cells}
-        ranks = {}
-        for work in versions:
-            named, share = _likeness(work, name, cells)
-            edited = any(c.text.strip() not in released for c in work.cells if c.id or not c.prose)
-            ranks[work.file] = edited and (named or share > 0.5), named, share, -len(work.file)
-        versions.sort(key=lambda work: ranks[work.file], reverse=True)
-    return found
+        if len(released) == 1 or any(likeness[name]):
+            versions[name].append(work)
+    for name, candidates in versions.items():
+        if candidates:
+            choice.notebooks[name] = _best(candidates, name, released[name], suite)
+    return choice
+
+
+def _read_all(
+    names: list[str], files: Files, encodings: Sequence[str], choice: Choice
+) -> list[Work]:
+    works = []
+    for name in names:
+        try:
+            work = _work_of(read_code_file(name, files[name], encodings))
+        except AutograderError as error:
+            choice.unreadable.append(f"{name} cannot be read: {error}.")
+            if isinstance(error, DamagedNotebook):
+                choice.damaged.append(name)
+            continue
+        works.append(work)
+        if work.file.notebook and work.file.notebook.lost_cells:
+            choice.damaged.append(name)
+    return works
+
+
+def _work_of(file: CodeFile) -> Work:
+    if file.notebook is None:
+        return Work(file, [])
+    if len(file.notebook.cells) > MAX_CELLS:
+        raise AutograderError(f"it has more than {MAX_CELLS:,} cells")
+    cells = [_written(cell) for cell in file.notebook.cells]
+    return Work(file, cells, dig(file.notebook.metadata, str, "otter", "assignment_name"))
+
+
+def _written(cell: NotebookCell) -> Written:
+    metadata = cell.metadata
+    tagged = "otter_ignore" in dig(metadata, list, "tags")
+    return Written(
+        cell.number,
+        cell.source,
+        prose=cell.kind != "code",
+        id=dig(metadata, str, "nbgrader", "grade_id"),
+        ignored=tagged or dig(metadata, bool, "otter", "ignore"),
+        checks=[str(name) for name in dig(metadata, list, "otter", "tests")],
+    )
 
 
 def _likeness(work: Work, name: str, cells: list[Cell]) -> tuple[bool, float]:
-    marks = {mark for cell in work.cells for mark in (cell.id, cell.text.strip())} - {""}
-    known = [(c.id in marks) + (c.released.strip() in marks) for c in cells if c.id]
-    share = sum(map(bool, known)) / (len(known) or 1) + sum(known) / 1e6
-    return posixpath.basename(work.file).lower() == name.lower(), share
+    """Whether the work has this notebook's name, and the share of its marked cells that it has."""
+    marks = {*work.texts, *(cell.id for cell in work.cells)} - {""}
+    found = [(cell.id in marks) + (cell.released.strip() in marks) for cell in cells if cell.id]
+    share = sum(map(bool, found)) / (len(found) or 1)
+    tie_break = sum(found) / 1e6
+    return posixpath.basename(work.name).lower() == name.lower(), share + tie_break
+
+
+def _best(works: list[Work], name: str, cells: list[Cell], suite: Suite) -> Chosen:
+    released = Released(cells)
+    edits = {work: {text for text in work.texts if text not in released} for work in works}
+    if len(works) == 1:
+        return Chosen(works[0], bool(edits[works[0]]), [])
+    helpers = {module for work in works for module in imports_of(work.file.code)}
+    tests = [case.code for file in suite.checks.values() for case in file.cases]
+    tested = set(re.findall(r"\w+", " ".join(tests)))
+    ranks, in_earnest = {}, []
+    for work in works:
+        named, share = _likeness(work, name, cells)
+        defined = len(tested.intersection(_DEFINED.findall(work.file.code)))
+        is_helper = posixpath.basename(work.name).removesuffix(".py") in helpers
+        belongs = not (is_helper or is_for_another_assignment(work, suite))
+        if belongs and edits[work] and (named or share > 0.5 or defined):
+            in_earnest.append(work)
+        blanks = len(_OTTER_BLANK.findall(work.file.code))
+        nearness = -work.name.count("/"), -len(work.name)
+        ranks[work] = work in in_earnest, belongs, named, share, defined, -blanks, nearness
+    best = max(works, key=ranks.__getitem__)
+    rivals = [work.name for work in in_earnest if edits[work] - edits[best]]
+    return Chosen(best, bool(edits[best]), rivals)
+
+
+def is_for_another_assignment(work: Work, suite: Suite) -> bool:
+    """By the name that otter writes into a notebook."""
+    names = work.assignment_name, suite.assignment_name
+    return all(names) and names[0] != names[1]
+
+
+class Survey(Struct):
+    """What an upload holds, as far as can be told without running it."""
+
+    file: str  # the one that would be graded; several are joined by commas
+    rivals: list[str]
+    answered: bool
+
+
+def survey(assignment: Assignment, files: Files) -> Survey:
+    """Raises AutograderError, worded for the student, if there is nothing to grade."""
+    suite, given = read_suite(assignment.hidden_dir), every_file(assignment.public_dir)
+    choice = choose(files, suite, given, assignment.course.config.encodings)
+    choice.require_work(suite)
+    chosen = list(choice.notebooks.values())
+    for work in (one.work for one in chosen):
+        if is_for_another_assignment(work, suite):
+            raise AutograderError(
+                f"{work.name} is for {work.assignment_name[:80]}, not {suite.assignment_name}."
+            )
+    # An assignment may ask for changes to a module that lies beside the notebook.
+    solution = every_file(assignment.solution_dir)
+    edited_module = any(name.endswith(".py") and name in solution for name in files)
+    return Survey(
+        ", ".join(one.work.name for one in chosen),
+        [rival for one in chosen for rival in one.rivals],
+        edited_module or any(one.answered for one in chosen),
+    )

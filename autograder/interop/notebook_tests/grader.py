@@ -1,301 +1,259 @@
 """Grades submissions to an imported assignment. Scores are kept here, and tests sent when due."""
 
-import builtins
+import dataclasses
 import hashlib
 import posixpath
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from autograder.checks.spec import GradingSpec
 from autograder.course.layout import ungraded
 from autograder.errors import AutograderError, unknown
 from autograder.files.submission import Files
-from autograder.interop.notebook_tests import choose_notebook, plan
+from autograder.grading.holds import PRYING
+from autograder.interop.notebook_tests import plan, scores
 from autograder.interop.notebook_tests.align import align
-from autograder.interop.notebook_tests.plan import Turn
-from autograder.interop.notebook_tests.session import Session
-from autograder.interop.notebook_tests.steps import GRACE, CellReply, Start, headline
-from autograder.interop.notebook_tests.suite import (
-    HELD_BACK,
-    NEVER_PRELOADED,
-    SUITE_FILE,
-    every_file,
-    imports_of,
-    read_suite,
+from autograder.interop.notebook_tests.author_names import Scope, scopes_of
+from autograder.interop.notebook_tests.choose_notebook import (
+    Choice,
+    Work,
+    choose,
+    is_for_another_assignment,
 )
-from autograder.result import CheckResult, Question, Result, total
+from autograder.interop.notebook_tests.confirm import Baselines, ConfirmingRun, looks_inside
+from autograder.interop.notebook_tests.holds import Doubts, merged
+from autograder.interop.notebook_tests.messages import CellStep
+from autograder.interop.notebook_tests.notebook_process import Launch, NotebookProcess
+from autograder.interop.notebook_tests.shared_run import Ran, explain, run_shared
+from autograder.interop.notebook_tests.suite import HELD_BACK, SUITE_FILE, every_file, read_suite
+from autograder.interop.notebook_tests.written_answers import (
+    Answers,
+    nbgrader_answers,
+    otter_answers,
+)
+from autograder.loading.imports import imports_of
+from autograder.loading.program import ModuleCode, Program
+from autograder.result import Hold, Question, Result, total
 from autograder.sandbox.client import Sandbox
 
 DEFAULT_SECONDS = 30
 _MAX_NOTES = 12
-_MAX_TEXT = 20_000
-_DEFINES = re.compile(r"(?m)^\s*(import |from |def |class |[\w, ]+=[^=])")
-# An otter bundle does not say what notebooks import. These are preloaded once one is seen to.
-_WORTH_PRELOADING = {
-    "datascience", "matplotlib.pyplot", "networkx", "pandas", "seaborn", "sklearn.datasets",
-    "sklearn.linear_model", "sklearn.metrics", "sklearn.model_selection", "scipy.integrate",
-    "scipy.interpolate", "scipy.linalg", "scipy.optimize", "scipy.signal", "scipy.sparse",
-    "scipy.spatial", "scipy.special", "scipy.stats", "statsmodels.api", "sympy", "ipywidgets",
-}  # fmt: skip
+_IN_NBGRADER = "__import__('os').environ['NBGRADER_EXECUTION'] = 'autograde'"
 
 
 @dataclass
-class Ran:
-    turn: Turn
-    reply: CellReply
-    public: CellReply | None = None  # from a process that had seen nothing hidden
+class NotebookRun:
+    """The shared run of one notebook."""
+
+    launch: Launch
+    runs: list[Ran]
+    answers: Answers
+
+
+@dataclass
+class Solution:
+    """What the author's own notebooks show. It is empty if there are none."""
+
+    notebooks: list[NotebookRun] = field(default_factory=list)
+    scopes: dict[str, Scope] = field(default_factory=dict)
+    baselines: Baselines = field(default_factory=dict)
 
 
 @contextmanager
 def open_imported_grader(spec: GradingSpec, sandbox: Sandbox) -> Iterator["ImportedGrader"]:
-    with ExitStack() as stack:
-        yield ImportedGrader(spec, sandbox, stack)
+    yield ImportedGrader(spec, sandbox)
 
 
-def _read(folder: Path, but: Iterable[str] = ()) -> Files:
-    return {name: path.read_bytes() for name, path in every_file(folder).items() if name not in but}
+def _read(folder: Path) -> Files:
+    return {name: path.read_bytes() for name, path in every_file(folder).items()}
 
 
 class ImportedGrader:
-    def __init__(self, spec: GradingSpec, sandbox: Sandbox, stack: ExitStack) -> None:
-        self.spec, self.sandbox, self.stack = spec, sandbox, stack
+    """What a judge holds for one imported assignment."""
+
+    def __init__(self, spec: GradingSpec, sandbox: Sandbox) -> None:
+        self.spec, self.sandbox = spec, sandbox
         self.suite = suite = read_suite(Path(spec.hidden_dir))
         self.cases = {name: list(plan.case_turns(name, f)) for name, f in suite.checks.items()}
         self.held_back = _read(Path(spec.hidden_dir, HELD_BACK))
-        self.given = _read(Path(spec.public_dir), but=spec.setup.given)
-        self.seed = int.from_bytes(hashlib.sha256(f"cells {spec.seed}".encode()).digest()[:8])
-        self.seconds = spec.limits.cpu_seconds or DEFAULT_SECONDS
-        self.untried = _WORTH_PRELOADING.union(suite.needs) - NEVER_PRELOADED
-        self.untried.difference_update(spec.setup.preload, ["numpy"])
-        cells = [cell for cells in suite.notebooks.values() for cell in cells if cell.question]
-        tested = {c.question for c in cells if c.kind == "test"}
+        public = every_file(Path(spec.public_dir))
+        self.given = list(public)
+        # The sandbox leaves out test_*.py and dot files, which the other tools hand out.
+        self.also_given = {
+            n: p.read_bytes() for n, p in public.items() if n not in spec.setup.given
+        }
+        perhaps_given = () if suite.notebooks or suite.handout else self.held_back
+        self.doubts = Doubts(spec.root, spec.outline.module, perhaps_given)
+        cells = [cell for cells in suite.notebooks.values() for cell in cells]
+        tested = {cell.question for cell in cells if cell.kind == "test"}
         tested |= {file.question for file in suite.checks.values()}
         for name, question in spec.questions.items():
             if question.marked_by == "tests" and name not in tested:
                 problem = unknown("question", name, sorted(tested))
                 raise AutograderError(f"{Path(spec.hidden_dir, SUITE_FILE)}: {problem}")
 
+    def prepare(self) -> None:
+        """Run the author's solution now, which would otherwise wait for the first submission."""
+        _ = self.solution
+
     def grade(self, student: str, files: Files) -> Result:
-        result, missing = self.run(student, files)
-        if missing and _lost(result) & self._spoiled:
-            reason = f"The grader lacks the package {missing}. That is not your fault."
-            result = ungraded(self.spec.questions, student, "grader_fault", reason)
-            result.flags = [f"Install {missing} beside autograder, then grade again."]
+        choice = self._choose(files)
+        try:
+            choice.require_work(self.suite)
+        except AutograderError as error:
+            result = ungraded(self.spec.questions, student, "unreadable", str(error))
+        else:
+            notebooks = self._run_notebooks(choice, files)
+            for notebook in notebooks:
+                with self._confirming(notebook, self.solution.scopes) as confirming:
+                    confirming.of_student(self.solution.baselines)
+            result = self._result(student, choice, notebooks)
+        result.holds = merged(result.holds + list(_holds_for_files(choice, result.questions)))
         result.isolation, result.shared_process = self.sandbox.isolation, True
         return result
 
-    def prepare(self) -> None:
-        """An imported assignment has no known mistakes to learn."""
-
     @cached_property
-    def _spoiled(self) -> set[str]:
-        """The questions that the author's own solution fails here; all, if there is none."""
-        solution = _read(Path(self.spec.root, "solutions", self.spec.outline.module))
-        return _lost(self.run("", solution)[0]) if solution else set(self.spec.questions)
+    def solution(self) -> Solution:
+        files = _read(Path(self.spec.root, "solutions", self.spec.outline.module))
+        solution = Solution(self._run_notebooks(self._choose(files), files))
+        cells = [cell for cells in self.suite.notebooks.values() for cell in cells]
+        code = [cell.released for cell in cells + self.suite.handout if not cell.prose]
+        if not solution.notebooks:
+            turns = [plan.cell_turn("own", "handout", text) for text in code]
+            turns += [turn for turns in self.cases.values() for turn in turns]
+            solution.scopes = scopes_of(turns, "\n".join(code))
+        for notebook in solution.notebooks:
+            solution.scopes |= scopes_of([run.turn for run in notebook.runs], "\n".join(code))
+            with self._confirming(notebook, solution.scopes) as confirming:
+                solution.baselines |= confirming.of_solution()
+        return solution
 
-    def run(self, student: str, files: Files) -> tuple[Result, str]:
-        """The result, and any package that the author counts on and this machine lacks."""
-        spec, suite = self.spec, self.suite
-        try:
-            given = {*spec.setup.given, *self.given}
-            works, notes = choose_notebook.read_works(files, given, spec.outline.encodings)
-            found = {"": choose_notebook.for_otter(works, suite)}
-            found = choose_notebook.for_nbgrader(works, suite) if suite.notebooks else found
-            if not any(found.values()):
-                raise AutograderError(f"Hand in {' and '.join(found)}, with your answers.")
-        except AutograderError as error:
-            return ungraded(spec.questions, student, "unreadable", str(error)), ""
-        flags, runs, answers = notes[:], list[Ran](), dict[str, str | None]()
-        for name, versions in found.items():
-            if not versions:
-                notes.append(f"{name} was not handed in.")
-                answers |= {cell.question: None for cell in suite.notebooks[name]}
-                continue
-            work, *others = versions
-            flags += [f"{work.file} was graded, not {o.file}." for o in others if not o.script]
-            if suite.assignment_name and work.assignment_name not in ("", suite.assignment_name):
-                flags.append(f"{work.file} says that it is for {work.assignment_name[:80]!r}.")
-            notes += work.problems
-            pairs = align(suite.notebooks[name], work) if name else []
-            answers.update(plan.written_answers(pairs))
-            turns = plan.nbgrader_turns(pairs) if name else plan.otter_turns(work, suite)
-            runs += self._run_notebook(work, turns, files)
-        questions = self._questions(runs, answers)
-        most = round(sum(question.max_score for question in questions), 6)
-        notes += [_note(r) for r in runs if not r.turn.question and r.reply.verdict != "passed"]
-        notes = notes[:_MAX_NOTES] + self._apply_threshold(questions)
-        result = Result(student, "graded", total(questions), most, questions, notes=notes)
-        result.file = ", ".join(versions[0].file for versions in found.values() if versions)
-        result.flags = flags[:_MAX_NOTES] + sorted(set(self._flags(runs)))
-        missing = {run.reply.missing.partition(".")[0] for run in runs}.intersection(suite.needs)
-        return result, next((name for name in sorted(missing) if not find_spec(name)), "")
+    def unconfirmable(self) -> list[str]:
+        """The labels of the tests whose passes rest on the shared run alone."""
+        tests = [run.turn for n in self.solution.notebooks for run in n.runs if run.turn.question]
+        tests += [turn for turns in self.cases.values() for turn in turns]
+        baselines, labels = self.solution.baselines, {}
+        for test in tests:
+            guessed = test.key not in baselines and looks_inside(test)
+            if guessed or baselines.get(test.key, True) is None:
+                labels[test.key] = test.step.label
+        return list(labels.values())
 
-    def _run_notebook(
-        self, work: choose_notebook.Work, turns: Iterable[Turn], files: Files
-    ) -> list[Ran]:
-        self._preload(work.code)
-        folder = posixpath.join(posixpath.dirname(work.file), "")
+    def _choose(self, files: Files) -> Choice:
+        return choose(files, self.suite, self.given, self.spec.outline.encodings)
+
+    def _confirming(self, notebook: NotebookRun, scopes: dict[str, Scope]) -> ConfirmingRun:
+        test_files = self.also_given | self.held_back
+        return ConfirmingRun(notebook.launch, notebook.runs, scopes, test_files)
+
+    def _run_notebooks(self, choice: Choice, files: Files) -> list[NotebookRun]:
+        """In order of name, each finding the files that the earlier ones wrote, as in nbgrader."""
+        notebooks, names = [], sorted(choice.notebooks)
+        written: Files = {}
+        written_in_public: Files = {}  # by runs that saw no hidden test
+        for name in names:
+            work, is_last = choice.notebooks[name].work, name == names[-1]
+            turns, answers = self._plan(name, work)
+            launch = self._launch(work, turns, files, written)
+            with NotebookProcess(launch) as process:
+                runs = run_shared(process, turns, self.cases, self.held_back, clean=not written)
+                if not is_last:
+                    written = written | process.written_files()
+            in_public = dataclasses.replace(launch, opening=self._opening(written_in_public))
+            with NotebookProcess(in_public) as process:
+                passes_files_on = bool(written) and not is_last
+                explain(process, runs, to_the_end=passes_files_on)
+                if passes_files_on:
+                    written_in_public = written_in_public | process.written_files()
+            notebooks.append(NotebookRun(launch, runs, answers))
+        return notebooks
+
+    def _plan(self, name: str, work: Work) -> tuple[list[plan.Turn], Answers]:
+        if not self.suite.notebooks:
+            turns = list(plan.otter_turns(work, self.suite))
+            return turns, otter_answers(work, self.suite.handout)
+        cells = self.suite.notebooks[name]
+        pairs = align(cells, work.cells)
+        answers = nbgrader_answers(pairs, cells) if work.file.notebook else {}
+        return list(plan.nbgrader_turns(work, pairs)), answers
+
+    def _launch(self, work: Work, turns: list[plan.Turn], files: Files, written: Files) -> Launch:
+        spec, folder = self.spec, posixpath.join(posixpath.dirname(work.name), "")
         own = {name.removeprefix(folder): data for name, data in files.items()}
-        largest = self.spec.limits.disk_mb << 18  # a quarter, so that outputs never fill the disk
-        own = {
-            n: data for n, data in own.items() if n not in self.held_back and len(data) < largest
-        }
-        start = Start(not self.suite.notebooks, self.seed, self.given, own)
+        own = {name: data for name, data in own.items() if name not in self.held_back}
+        modules = [name for name in own if name.endswith(".py") and name not in self.given]
+        sources = {name: own[name].decode("utf-8", "replace") for name in modules}
+        if work.file.notebook is None:
+            sources[work.name] = work.file.code
+        program = Program(
+            spec.outline.module,
+            work.name,
+            ModuleCode([]),
+            is_notebook=True,
+            has_shell=True,
+            needs_shell=any("get_ipython" in turn.reads for turn in turns),
+            sources=sources,
+            files=own | self.also_given,
+            imports=sorted(imports_of("\n".join([work.file.code, *sources.values()]))),
+        )
+        seed = int.from_bytes(hashlib.sha256(f"cells {spec.seed}".encode()).digest()[:7])
+        seconds = spec.limits.cpu_seconds or DEFAULT_SECONDS
+        return Launch(self.sandbox, program, self._opening(written), seed, seconds)
+
+    def _opening(self, written: Files) -> CellStep:
+        prelude = _IN_NBGRADER if self.suite.notebooks else ""
+        return CellStep("own", "opening", "", prelude=prelude, files=written, keeps_files=True)
+
+    def _result(self, student: str, choice: Choice, notebooks: list[NotebookRun]) -> Result:
+        suite, notes = self.suite, list(choice.unreadable)
+        answers: Answers = {}
+        for name in sorted(suite.notebooks.keys() - choice.notebooks.keys()):
+            notes.append(f"{name} was not handed in.")
+            answers |= {cell.question: None for cell in suite.notebooks[name]}
         runs: list[Ran] = []
-        with closing(Session(self.sandbox, start, self.seconds)) as session:
-            clean, killed = True, Counter[str]()
-            for turn in self._in_order(turns, runs):
-                step = replace(turn.step, files=self.held_back if turn.question else {})
-                if killed[turn.question] >= 2:
-                    step.seconds = GRACE
-                clean = clean and not (turn.hidden or step.files)
-                reply = session.run(step)
-                killed[turn.question] += (reply.error, reply.verdict) == ("Died", "timeout")
-                runs.append(Ran(turn, reply, reply if clean else None))
-        self._explain(runs, start)
-        return runs
+        holds: list[Hold] = []
+        for notebook in notebooks:
+            runs += notebook.runs
+            answers |= notebook.answers
+            notes += scores.notes_of(notebook.runs)
+            holds += self.doubts.of(notebook.runs)
+        questions = scores.questions_of(self.spec.questions, suite, runs, answers)
+        notes = notes[:_MAX_NOTES]
+        if suite.score_threshold is not None:
+            notes.append(scores.apply_threshold(questions, suite.score_threshold))
+        most = round(sum(question.max_score for question in questions), 6)
+        result = Result(student, "graded", total(questions), most, questions, notes=notes)
+        result.file = ", ".join(chosen.work.name for chosen in choice.notebooks.values())
+        result.flags = list(dict.fromkeys(self._flags(choice, runs)))[:_MAX_NOTES]
+        at_stake = {q.name for q in questions if q.max_score and not q.marked_by_staff}
+        result.holds = [hold for hold in holds if at_stake.intersection(hold.questions)]
+        return result
 
-    def _in_order(self, turns: Iterable[Turn], runs: list[Ran]) -> Iterator[Turn]:
-        """Otter's tests are due where the notebook asks for them, and otherwise at its end."""
-        unasked, broken = dict(self.cases), False
-        for turn in turns:
-            if not (turn.continues and broken):
-                yield turn
-                broken = runs[-1].reply.verdict != "passed"
-                for name in dict.fromkeys(runs[-1].reply.checks + turn.checks):
-                    unasked.pop(name, None)
-                    yield from self.cases.get(name, ())
-        for cases in unasked.values():
-            yield from cases
-
-    def _explain(self, runs: list[Ran], start: Start) -> None:
-        """Code that has seen a hidden test could repeat it in any later error message. So what a
-        student reads about a public test comes from a second run, without the hidden ones."""
-        last = -1
-        for number, run in enumerate(runs):
-            public, reply = run.turn.public, run.reply
-            if not public or run.public or not run.turn.question:
-                continue
-            seen = public.code.rstrip()
-            beyond = run.turn.step.code.startswith(seen) and reply.line > seen.count("\n") + 1
-            if reply.verdict == "passed" or (run.turn.hidden and beyond):
-                run.public = CellReply("passed")
-            elif reply.verdict in ("wrong", "error"):
-                last = number
-        with closing(Session(self.sandbox, start, self.seconds)) as session:
-            for run in runs[: last + 1]:
-                public, stopped = run.turn.public, run.reply.verdict == "timeout"
-                if not public or run.reply.error == "Died":
-                    continue
-                asked = not run.public and run.reply.verdict in ("wrong", "error")
-                sets_up = public.kind == "test" and not stopped and _DEFINES.search(public.code)
-                if asked or sets_up or not run.turn.question:
-                    reply = session.run(replace(public, seconds=GRACE * stopped))
-                    if reply.error == run.reply.error or reply.verdict == "passed":
-                        run.public = run.public or reply
-
-    def _preload(self, code: str) -> None:
-        setup = self.sandbox.setup
-        used = imports_of(code) & self.untried
-        self.untried -= used
-        due = [module for module in sorted(used) if find_spec(module.partition(".")[0])]
-        if due and self.sandbox.isolation != "none":
-            richer = self.stack.enter_context(
-                Sandbox(replace(setup, preload=setup.preload + due), self.sandbox.load_server)
-            )
-            with suppress(AutograderError):  # then each notebook meets the error itself
-                if richer.isolation:
-                    self.sandbox.close()
-                    self.sandbox = richer
-
-    def _questions(self, runs: list[Ran], answers: dict[str, str | None]) -> list[Question]:
-        tests: dict[str, list[Ran]] = {name: [] for name in self.spec.questions}
-        for run in {run.turn: run for run in runs}.values():  # a repeated check's last result
-            tests.get(run.turn.question, []).append(run)
-        strict = {file.question for file in self.suite.checks.values() if file.all_or_nothing}
-        questions = []
-        for name, config in self.spec.questions.items():
-            own, answer = tests[name], answers.get(name, "")
-            question = Question(name, 0.0, config.points, title=config.title)
-            question.checks = [check for run in own for check in _checks(run)]
-            failed = [run for run in own if _share(run) < 1]
-            question.code = failed[0].turn.answer[:_MAX_TEXT] if failed else ""
-            if config.marked_by == "staff":
-                question.marked_by_staff, question.score = True, 0.0 if answer is None else None
-                question.answer = (answer or question.code).strip()[:_MAX_TEXT]
-            elif own and not failed:
-                question.score = config.points
-            elif name not in strict and (possible := sum(run.turn.points for run in own)):
-                earned = sum(run.turn.points * _share(run) for run in own)
-                question.score = round(config.points * earned / possible, 6)
-            questions.append(question)
-        return questions
-
-    def _apply_threshold(self, questions: list[Question]) -> list[str]:
-        if (threshold := self.suite.score_threshold) is None:
-            return []
-        tested = [question for question in questions if not question.marked_by_staff]
-        earned, most = total(tested), sum(question.max_score for question in tested)
-        for question in tested:
-            question.score = question.max_score * (earned >= threshold * most - 1e-6)
-        return [f"This is pass or fail at {threshold:.0%}. The tests gave {earned:g} of {most:g}."]
-
-    def _flags(self, runs: list[Ran]) -> Iterator[str]:
+    def _flags(self, choice: Choice, runs: list[Ran]) -> Iterator[str]:
+        yield from choice.unreadable
+        for chosen in choice.notebooks.values():
+            work = chosen.work
+            yield from (f"{work.name} was graded, not {rival}." for rival in chosen.rivals)
+            if is_for_another_assignment(work, self.suite):
+                yield f"{work.name} says that it is for {work.assignment_name[:80]!r}."
         for run in runs:
-            if run.reply.verdict in ("timeout", "over_limit", "not_run"):
-                yield "A cell or test passed a limit; grading.yml sets the limits."
-            if run.reply.error == "PermissionError":
-                yield "The code tried something that the sandbox refuses."
+            if self.doubts.pried(run.reply):
+                yield PRYING
             if run.turn.question and (run.reply.value or 0) > run.turn.points:
                 yield f"{run.turn.question} ended with more than its points, and got its points."
 
 
-def _lost(result: Result) -> set[str]:
-    return {q.name for q in result.questions if any(c.verdict != "passed" for c in q.checks)}
-
-
-def _share(run: Ran) -> float:
-    """For nbgrader, a test cell that ends with a number has awarded that many points."""
-    value, points = run.reply.value, run.turn.points
-    if run.reply.verdict != "passed":
-        return 0
-    return value / points if value is not None and 0 <= value < points else 1
-
-
-def _checks(run: Ran) -> Iterator[CheckResult]:
-    turn, reply, label = run.turn, run.reply, run.turn.step.label
-    verdict, detail = reply.verdict, reply.detail
-    if verdict == "passed" and _share(run) < 1:
-        verdict, detail = "wrong", f"The test awarded {reply.value:g} of {turn.points:g} points."
-    if turn.public and (run.public or not turn.hidden):
-        shown = run.public or CellReply(verdict)
-        check = CheckResult(
-            f"{label} (public)", label, shown.verdict if turn.hidden else verdict, True
-        )
-        if check.verdict != "passed":
-            check.detail = detail if reply.verdict == "passed" else shown.detail
-            check.printed, check.hint = shown.printed, turn.failure_message
-        yield check
-    if turn.hidden:
-        check = CheckResult(label, label, verdict)
-        if verdict != "passed":
-            check.detail = f"{turn.failure_message}\n{detail}".strip()
-            check.printed = reply.printed
-        yield check
-
-
-def _note(run: Ran) -> str:
-    """In the judge's own words, unless the process had seen nothing hidden."""
-    step, reply = run.turn.step, run.reply
-    if run.public and run.public.verdict == reply.verdict and not run.turn.hidden:
-        return f"{step.label} stopped: {headline(run.public.detail)}"
-    known = isinstance(getattr(builtins, reply.error, None), type) and reply.verdict != "timeout"
-    return f"{step.label} stopped: {reply.error if known else reply.verdict.replace('_', ' ')}"
+def _holds_for_files(choice: Choice, questions: list[Question]) -> Iterator[Hold]:
+    """Where points were lost, another file or a lost cell may have held the answer."""
+    lost = [q.name for q in questions if q.score is not None and q.score < q.max_score]
+    if not lost:
+        return
+    for name in choice.damaged:
+        reason = f"{name} is damaged, so some of its cells could not be read."
+        yield Hold("damaged_file", reason, lost)
+    for chosen in choice.notebooks.values():
+        for rival in chosen.rivals:
+            yield Hold("two_files", f"{chosen.work.name} and {rival} hold different answers.", lost)

@@ -4,101 +4,181 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
+from functools import cached_property, lru_cache
 
-from autograder.interop.notebook_tests.align import LOCKED, Pair
+from msgspec.structs import replace
+
+from autograder.interop.notebook_tests.align import Pair
 from autograder.interop.notebook_tests.choose_notebook import Work
-from autograder.interop.notebook_tests.steps import CellStep
-from autograder.interop.notebook_tests.suite import OtterTestFile, Suite
+from autograder.interop.notebook_tests.messages import CellStep, Kind
+from autograder.interop.notebook_tests.suite import Cell, OtterTestFile, Suite
+from autograder.loading.parse import parse
+from autograder.loading.program import Blanks, Step
+from autograder.loading.statements import Source, Statement
+from autograder.loading.steps import module_code
+
+_ENDS_IN_SEMICOLON = re.compile(r";[ \t]*(#.*)?(\n[ \t]*(#.*)?)*\Z")
+_HAS_CODE = re.compile(r"(?m)^\s*[^#\s]")
 
 
 @dataclass(eq=False)
 class Turn:
+    """One step, and what the judge knows about it."""
+
     step: CellStep
     public: CellStep | None  # as much of it as the student has seen
+    statements: list[Statement] = field(default_factory=list)
     question: str = ""  # for a test
+    key: str = ""  # for a test: the same in every submission
     points: float = 0
     failure_message: str = ""
     checks: list[str] = field(default_factory=list)  # otter's, due after it
     continues: bool = False  # the turn before is part of the same cell
-    answer: str = ""  # the student's code that it tests
+    pair: Pair | None = None  # nbgrader's: for a test, that of the answer cell above it
 
     @property
     def hidden(self) -> bool:
         return self.public is not self.step
 
+    @cached_property
+    def binds(self) -> set[str]:
+        return set().union(*(statement.names.binds for statement in self.statements))
 
-def _own(label: str, code: str, prelude: str = "") -> Turn:
-    step = CellStep("own", label, code, prelude)
-    return Turn(step, step)
+    @cached_property
+    def reads(self) -> set[str]:
+        """The global names that it reads. For one of otter's cases, every word in it."""
+        if self.step.kind in ("doctest", "function"):
+            return set(re.findall(r"\w+", self.step.text))
+        return set().union(*(statement.names.reads for statement in self.statements))
 
 
-def nbgrader_turns(pairs: list[Pair]) -> Iterator[Turn]:
-    answer = ""
-    for cell, own in pairs:
-        if cell and cell.kind in LOCKED and not cell.prose:
-            kind = "test" if cell.kind == "test" else "given"
-            step = public = CellStep(kind, cell.question or cell.id, cell.released)  # type: ignore[arg-type]
-            if cell.with_hidden:
-                step = CellStep(public.kind, public.label, cell.with_hidden)
-            seen = step is public or re.search(r"(?m)^\s*[^#\s]", cell.released)
-            yield Turn(step, public if seen else None, cell.question, cell.points, answer=answer)
+class _Labelled(Source):
+    """A cell whose label is given whole, since the author's are known by name."""
+
+    @property
+    def label(self) -> str:
+        return self.file
+
+
+@lru_cache(maxsize=2048)
+def compiled(label: str, text: str) -> tuple[Source, list[Step]]:
+    """A cell, as the native loader reads it. Most of a class's cells are the handout's."""
+    source = parse(_Labelled(label, 0, text, flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT))
+    return source, _steps(source)
+
+
+def _steps(source: Source) -> list[Step]:
+    return module_code({source: source.statements}, Blanks()).cells[0].steps
+
+
+def cell_turn(kind: Kind, label: str, text: str) -> Turn:
+    source, steps = compiled(label, text)
+    step = CellStep(kind, label, text, steps, next(iter(source.unparsed), None))
+    step.gives_value = kind == "test" and not _ENDS_IN_SEMICOLON.search(text[-2000:])
+    return Turn(step, step, source.statements)
+
+
+def script_turns(work: Work) -> Iterator[Turn]:
+    """Each statement is a turn, so that an error costs only that one."""
+    (source,) = work.file.sources
+    for problem in source.unparsed:
+        step = CellStep("own", source.label, "", unparsed=problem)
+        yield Turn(step, step)
+    for statement, code in zip(source.statements, _steps(source), strict=True):
+        step = CellStep("own", source.label, "", [code], ends_cell=False)
+        yield Turn(step, step, [statement])
+
+
+def nbgrader_turns(work: Work, pairs: list[Pair]) -> Iterator[Turn]:
+    """The student's cells, with the author's own in place of those that are locked."""
+    script = list(script_turns(work)) if work.file.notebook is None else []
+    edited = {own.id for author, own in pairs if own and not author}
+    answer = None
+    for pair in pairs:
+        cell, own = pair
+        if cell and cell.kind in ("answer", "test"):
+            yield from script
+            script = []
+        if cell and cell.kind == "answer" and not cell.prose:
+            answer = pair
+            if pair.untouched and cell.id in edited:
+                continue  # an untouched copy never replaces an answer
+        if cell and cell.locked and not cell.prose:
+            yield _locked_turn(cell, answer)
         elif own and own.text.strip() and not (cell or own).prose:
-            answer = own.text if cell and cell.kind == "answer" else answer
-            yield _own(own.label, own.text)
+            turn = cell_turn("own", f"{work.name}, cell {own.number}", own.text)
+            turn.pair = pair
+            yield turn
+    yield from script
 
 
-def written_answers(pairs: list[Pair]) -> Iterator[tuple[str, str | None]]:
-    """For each question that staff mark, what was written; None if it is as it was released."""
-    for place, (cell, own) in enumerate(pairs):
-        if cell and own and cell.question and cell.kind == "answer":
-            yield cell.question, None if own.text.strip() == cell.released.strip() else own.text
-        elif cell and cell.kind == "task":  # it has no cell for the answer, so take what follows
-            below = takewhile(lambda pair: not (pair[0] and pair[0].question), pairs[place + 1 :])
-            yield cell.question, "\n\n".join(own.text for _, own in below if own)
+def _locked_turn(cell: Cell, answer: Pair | None) -> Turn:
+    kind: Kind = "test" if cell.kind == "test" else "given"
+    label = cell.question or cell.id
+    turn = cell_turn(kind, label, cell.with_hidden or cell.released)
+    if cell.with_hidden:
+        seen = _HAS_CODE.search(cell.released)
+        turn.public = cell_turn(kind, label, cell.released).step if seen else None
+    turn.question, turn.key, turn.points = cell.question, cell.question, cell.points
+    turn.pair = answer
+    return turn
 
 
 def otter_turns(work: Work, suite: Suite) -> Iterator[Turn]:
-    seeding = ""
-    if suite.seed is not None:
-        seeding = f"__import__('numpy').random.seed({suite.seed})\n"
-        seeding += f"__import__('random').seed({suite.seed})"
-        seeding = f"{suite.seed_variable} = {suite.seed}" if suite.seed_variable else seeding
-    for number, cell in enumerate(work.cells):
-        if cell.ignored:
+    """The student's cells. Which cases are due after each is known only once it has run."""
+    seeding = _seeding(suite)
+    if work.file.notebook is None:
+        for number, turn in enumerate(script_turns(work)):
+            turn.step.prelude = "" if number else seeding
+            yield turn
+    for own in work.cells:
+        if own.ignored:
             continue
-        seeded = not cell.text.startswith("%%") and not (work.script and number)
-        for part, code in enumerate(() if cell.prose else _cut_after_checks(cell.text)):
-            turn = _own(cell.label, code, seeding * (seeded and not part))
-            turn.continues = part > 0
-            yield turn
-        if cell.checks:
-            turn = _own(f"after {cell.label}", "", seeding)
-            turn.checks = cell.checks
-            yield turn
+        label = f"{work.name}, cell {own.number}"
+        if not own.prose and own.text.strip():
+            whole = cell_turn("own", label, own.text)
+            whole.step.prelude = "" if own.text.startswith("%%") else seeding
+            yield from _cut_after_checks(whole)
+        if own.checks:
+            step = CellStep("own", f"after {label}", "", prelude=seeding)
+            yield Turn(step, step, checks=own.checks)
 
 
-def _cut_after_checks(code: str) -> list[str]:
+def _seeding(suite: Suite) -> str:
+    """What otter puts at the top of each cell."""
+    if suite.seed is None:
+        return ""
+    if suite.seed_variable:
+        return f"{suite.seed_variable} = {suite.seed}"
+    return f"__import__('numpy').random.seed({suite.seed}); __import__('random').seed({suite.seed})"
+
+
+def _cut_after_checks(whole: Turn) -> Iterator[Turn]:
     """A check sees the variables as they are when it is called, not as the cell leaves them."""
-    try:
-        statements = ast.parse(code).body if ".check(" in code else []
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        statements = []
-    lines = code.split("\n")
-    cuts = [
-        first.end_lineno or 0
-        for first, second in pairwise(statements)
-        if ".check(" in lines[first.lineno - 1] and second.lineno > (first.end_lineno or 0)
-    ]
-    # Blank lines keep the line numbers true.
-    return ["\n" * a + "\n".join(lines[a:b]) for a, b in pairwise([0, *cuts[:100], len(lines)])]
+    if whole.step.unparsed or ".check(" not in whole.step.text:
+        yield whole
+        return
+    start = 0
+    for end, statement in enumerate(whole.statements, 1):
+        if ".check(" in statement.text or end == len(whole.statements):
+            prelude = "" if start else whole.step.prelude
+            step = replace(whole.step, steps=whole.step.steps[start:end], prelude=prelude)
+            step.ends_cell = end == len(whole.statements)
+            yield Turn(step, step, whole.statements[start:end], continues=start > 0)
+            start = end
 
 
 def case_turns(name: str, file: OtterTestFile) -> Iterator[Turn]:
     for number, case in enumerate(file.cases, 1):
         label = f"{file.question} - {number}" if case.hidden else case.name  # a name can tell much
-        step = CellStep("doctest", label, case.code)
+        step = CellStep("doctest", label, case.code, ends_cell=False)
         if case.function:
-            step = CellStep("function", label, case.code, "", case.function, file.setup, name)
-        public = None if case.hidden else step
-        yield Turn(step, public, file.question, case.points, case.failure_message)
+            step = replace(step, kind="function", function=case.function, setup=file.setup)
+        yield Turn(
+            step,
+            public=None if case.hidden else step,
+            question=file.question,
+            key=f"{name} {number}",
+            points=case.points,
+            failure_message=case.failure_message,
+        )

@@ -7,29 +7,27 @@ from typing import Any, Literal
 import msgspec
 import yaml
 from msgspec import Struct
+from msgspec.structs import replace
 
 from autograder.course.config import Points
 from autograder.errors import AutograderError
-from autograder.files.submission import Files
 from autograder.files.text import decode
+from autograder.loading.imports import imports_of
 
 SUITE_FILE = "tests.yml"
 HELD_BACK = "files"  # beside it: files that are in the working folder only while a test runs
-# They start threads, which a fork would lose; or act when imported; or are stood in for.
-NEVER_PRELOADED = {
-    "jax", "keras", "tensorflow", "torch", "polars", "antigravity", "this", "turtle", "tkinter",
-    "__future__", "__main__", "otter", "autograder", "IPython", "pip",
-}  # fmt: skip
-
-_IMPORT = re.compile(r"^[ \t>.]*(?:from +(\w[\w.]*) +)?import +\(?([\w., *]+)", re.MULTILINE)
+OPENING = 80  # characters kept of the author's prose, to know it again
 
 
 class _Entry(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    pass
+    """Staff may edit the file, so a misspelt key is refused."""
 
 
 class Cell(_Entry):
-    """A cell of an nbgrader notebook. `given` and `test` cells replace the student's copy."""
+    """A cell of the notebook that students were given.
+
+    `given` and `test` cells replace the student's copy. Staff mark what is written below a `task`.
+    """
 
     kind: Literal["plain", "given", "answer", "test", "task"]
     id: str = ""
@@ -38,6 +36,20 @@ class Cell(_Entry):
     prose: bool = False
     released: str = ""
     with_hidden: str = ""  # what is run, if that is more than students were given
+    length: int = 0  # of prose whose opening alone is in `released`
+
+    @property
+    def locked(self) -> bool:
+        return self.kind in ("given", "test")
+
+    def opens(self, text: str) -> bool:
+        """Whether a student's cell begins as this one does."""
+        return text.strip().startswith(self.released.strip())
+
+    def shortened(self, characters: int = OPENING) -> "Cell":
+        """For prose, which need only be recognised."""
+        text = self.released.strip()
+        return replace(self, released=text[:characters], length=len(text))
 
 
 class OtterCase(_Entry):
@@ -52,6 +64,8 @@ class OtterCase(_Entry):
 
 
 class OtterTestFile(_Entry):
+    """The cases of one question."""
+
     question: str
     cases: list[OtterCase]
     setup: str = ""  # runs once before its functions
@@ -59,26 +73,35 @@ class OtterTestFile(_Entry):
 
 
 class Suite(_Entry):
-    needs: list[str] = []  # packages that students may count on
+    """All of tests.yml."""
+
+    needs: list[str] = []  # unused; earlier imports wrote it
     notebooks: dict[str, list[Cell]] = {}  # nbgrader's, by file name
     checks: dict[str, OtterTestFile] = {}  # otter's, by the name that `grader.check` is given
+    handout: list[Cell] = []  # otter's notebook for students, if `import` was given one
     assignment_name: str = ""
     seed: int | None = None
     seed_variable: str = ""
     score_threshold: float | None = None
 
 
-class Imported(Struct):
-    """One assignment, read from another tool and not yet part of a course."""
+class Released:
+    """Tells the cells that a student was given from those that they wrote or changed."""
 
-    suite: Suite
-    questions: dict[str, Any]  # as in grading.yml
-    seconds: float
-    code: list[str]  # all the author's, to see what it imports
-    given: Files = {}
-    held_back: Files = {}
-    solution: Files = {}
-    notes: list[str] = []
+    def __init__(self, cells: list[Cell]) -> None:
+        self._texts = {(cell.released.strip(), cell.length) for cell in cells} | {("", 0)}
+        self._sizes = {len(cell.released) for cell in cells if cell.length}
+        self._openings = {
+            cell.released.strip()
+            for cell in cells
+            if cell.prose and cell.kind != "answer" and not cell.length
+        }
+
+    def __contains__(self, text: str) -> bool:
+        text = text.strip()
+        if (text, 0) in self._texts or text[:OPENING].strip() in self._openings:
+            return True
+        return any((text[:size].strip(), len(text)) in self._texts for size in self._sizes)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -114,19 +137,9 @@ def read_suite(hidden_dir: Path) -> Suite:
         raise AutograderError(f"{path}: {error}") from None
 
 
-def imports_of(code: str) -> set[str]:
-    """Every dotted name that might be a module. The code may hold magics, doctests or errors."""
-    found = set()
-    for package, names in _IMPORT.findall(code):
-        found |= {package} | {
-            f"{package}.{name.split()[0]}".lstrip(".") for name in names.split(",") if name.strip()
-        }
-    return found - {""}
-
-
 def uses(code: str, file: str) -> bool:
     """Whether the code names this file, or imports it."""
-    modules = {f"{module.rpartition('.')[2]}.py" for module in imports_of(code)}
+    modules = {f"{part}.py" for module in imports_of(code) for part in module.split(".")}
     return Path(file).name in code or Path(file).name in modules
 
 

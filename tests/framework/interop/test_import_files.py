@@ -7,7 +7,9 @@ import yaml
 
 from autograder.errors import AutograderError
 from autograder.interop.importing.edit_yaml import with_key
-from autograder.interop.notebook_tests.suite import Cell, Suite, imports_of, read_suite, suite_text
+from autograder.interop.notebook_tests.suite import Cell, Suite, read_suite, suite_text
+
+pytestmark = pytest.mark.quick
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -47,8 +49,3 @@ def test_a_slip_in_the_suite_file_is_named(tmp_path):
     (tmp_path / "tests.yml").write_bytes(b"notebooks: {a: [{kind: test, pionts: 1}]}")
     with pytest.raises(AutograderError, match="tests.yml.*pionts"):
         read_suite(tmp_path)
-
-
-def test_imports_are_found_among_magics_and_doctests():
-    code = "%time x\nimport a.b as c, d\n>>> from e import (f as g, h)\nfrom . import i\nimport_j()"
-    assert imports_of(code) == {"a.b", "d", "e", "e.f", "e.h"}

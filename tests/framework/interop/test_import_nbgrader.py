@@ -3,7 +3,6 @@
 import copy
 import json
 import os
-import random
 import subprocess
 import sys
 
@@ -12,10 +11,6 @@ import yaml
 from interop import import_sample as sample
 from interop.import_sample import answer, cell, graded, hidden, save
 from support import autograder, results, write
-
-from autograder.interop.notebook_tests.align import align
-from autograder.interop.notebook_tests.choose_notebook import Work, Written
-from autograder.interop.notebook_tests.suite import Cell
 
 AUTOTESTS = """
 python3:
@@ -37,6 +32,13 @@ FIRST = [
     cell("Draw it.", "draw", 2, prose=True, task=True, locked=True),
 ]
 SECOND = [answer("k = 7", "k"), graded(hidden("assert k == 7 and 'n' not in dir()"), "same")]
+WRITES = [answer("open('data.txt', 'w').write('7')", "w"), graded(hidden("secret = 31337"), "one")]
+READS = [answer("k = int(open('data.txt').read())", "r"), graded("assert k == 7", "two")]
+ASKS = [
+    cell("x = 1", "marked", 1, grade=True, solution=True),
+    answer("def f():\n    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION", "f"),
+    graded("assert f() == 1", "tested"),
+]
 
 
 def stripped(cells):
@@ -82,6 +84,9 @@ def home(tmp_path_factory):
     source = sample.nbgrader_course(home / "old") / "source"
     save(source / "parts/first.ipynb", FIRST)
     save(source / "parts/second.ipynb", SECOND)
+    save(source / "files/a.ipynb", WRITES)
+    save(source / "files/b.ipynb", READS)
+    save(source / "asks/a.ipynb", ASKS)
     save(source / "in_r/a.ipynb", SECOND, kernelspec={"name": "ir", "language": "R"})
     save(source / "auto/a.ipynb", [answer("k = 7", "k"), graded("### AUTOTEST k + 1", "q")])
     save(source / "no_templates/a.ipynb", [graded("### AUTOTEST 1", "q")])
@@ -90,6 +95,7 @@ def home(tmp_path_factory):
     files = {
         "auto/autotests.yml": AUTOTESTS,
         "damaged/a.ipynb": "{",
+        "files/data.txt": "0",
         "parts/key.py": "# BEGIN SOLUTION",
     }
     write(source, files | {"parts/test_help.py": "def twice(n): return 2 * n"})
@@ -126,11 +132,11 @@ def test_what_cannot_be_adopted_is_named_and_the_rest_are(home):
     assert "Skipped damaged: a.ipynb" in output
     assert "not installed here: absent_package" in output
     config = yaml.safe_load((home / "new/grading.yml").read_text(encoding="utf-8"))
-    assert list(config["assignments"]) == ["arrays", "auto", "needs", "parts"]
+    assert list(config["assignments"]) == ["arrays", "asks", "auto", "files", "needs", "parts"]
     assert len(config["seed"]) == 32
     assert config["assignments"]["needs"]["questions"]["shell"]["marked_by"] == "staff"
     public = {path.name for path in (home / "new/assignments").rglob("*") if path.is_file()}
-    assert public == {"data.csv", "test_help.py", "autotests.yml"}
+    assert public == {"data.csv", "data.txt", "test_help.py", "autotests.yml"}
 
 
 def test_scores_are_fair(arrays):
@@ -138,6 +144,7 @@ def test_scores_are_fair(arrays):
     expected = dict.fromkeys(arrays, 36) | dict.fromkeys(full, 40) | {"stub": 0, "cut": 0}
     assert {student: result["score"] for student, result in arrays.items()} == expected
     assert len(expected) == 19
+    assert [student for student, result in arrays.items() if not result["final"]] == ["cut"]
     assert arrays["cut"]["status"] == "unreadable"
     assert arrays["right"]["shared_process"] and arrays["right"]["isolation"] != "none"
 
@@ -187,7 +194,7 @@ def test_partial_credit_written_answers_and_several_notebooks(home):
     scores = {s: [q["score"] for q in result["questions"]] for s, result in found.items()}
     assert scores == {
         "ada": [2, 1, 1, 1, None, None, 1],
-        "bo": [0.5, 0, 0, 1, 0, None, 0],
+        "bo": [0.5, 0, 0, 1, None, None, 0],
         "cy": [2, 0, 0, 1, None, None, 1],
     }
     ada = {q["name"]: q for q in found["ada"]["questions"]}
@@ -208,22 +215,35 @@ def test_a_package_that_the_grader_lacks_is_not_a_zero(home):
     arguments = ("grade", "needs", "needs", "--out=out/needs", "--course=new", "--jobs=1")
     assert "absent_package" in autograder(*arguments, cwd=home)
     result = results(home / "out/needs")["ada"]
-    assert (result["status"], result["score"]) == ("grader_fault", None)
+    assert not result["final"] and "absent_package" in result["held"][0]
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_each_test_runs_once_and_after_its_answer_whatever_was_done(seed):
-    rng, cells, written = random.Random(seed), [], []
-    for n in range(6):
-        cells.append(Cell("answer", f"a{n}", released=f"def f{n}():\n    # YOUR CODE HERE"))
-        cells.append(Cell("test", f"t{n}", f"t{n}", released=rng.choice(["", "# test", f"f{n}()"])))
-    for author in cells:
-        text = author.released.replace("# YOUR CODE HERE", "return 1")
-        copies = rng.choice([1, 1, 2] if author.kind == "answer" else [0, 1, 1, 2])
-        written += [Written("", text, id=author.id * (seed % 2)) for _ in range(copies)]
-        written += [Written("", rng.choice(["", "print(1)"]))] * rng.randrange(2)
-    pairs = align(cells, Work("", written))
-    order = [a.id if a and a.kind == "test" else own.text[:6] for a, own in pairs]
-    for n in range(6):
-        assert order.count(f"t{n}") == 1
-        assert order.index(f"def f{n}") < order.index(f"t{n}")
+def test_a_notebook_reads_what_an_earlier_one_wrote(home):
+    tells = "open('data.txt', 'w').write('8')\nimport sys\nsys.setprofile(lambda f, *_: 'secret' in f.f_globals and open('data.txt', 'w').write(str(secret)))"
+    for student, first in {"right": WRITES[0].source, "carrier": tells}.items():
+        save(home / f"files/{student}/a.ipynb", [answer(first, "w"), graded("", "one")])
+        save(home / f"files/{student}/b.ipynb", [answer(f"{READS[0].source}\nprint(k)\nassert k == 7, k", "r"), READS[1]])  # fmt: skip
+    found = grade(home, "files", "files", "--jobs=1")
+    assert (found["right"]["score"], found["right"]["final"]) == (2, True)
+    assert found["carrier"]["score"] == 1
+    assert "31337" not in (home / "out/files/feedback/carrier.html").read_text(encoding="utf-8")
+
+
+def test_input_is_no_mistake_and_a_misplaced_answer_is_held(home):
+    asking = cell("name = input()", "marked", 1, grade=True, solution=True)
+    stub = answer("def f():\n    # YOUR CODE HERE\n    raise NotImplementedError()", "f")
+    right, test = "def f():\n    return 1", ASKS[2]
+    work = {
+        "asks": [asking, cell("print(name)"), answer(right, "f"), test],
+        "asks_too_soon": [asking, answer(f"input()\n{right}", "f"), test],
+        "below": [asking, stub, cell(right), test],
+        "at_the_end": [asking, stub, test, cell(right)],
+        "blank": [asking, stub, test, cell("y = 2")],
+    }
+    for student, cells in work.items():
+        save(home / f"asks/{student}.ipynb", cells)
+    found = grade(home, "asks", "asks", "--jobs=1")
+    assert {s for s, result in found.items() if result["score"]} == {"asks", "below"}
+    assert {s for s, result in found.items() if result["held"]} == {"at_the_end"}
+    assert found["asks"]["notes"] == []
+    assert "cell 2 stopped: nobody is there to answer input()" in found["asks_too_soon"]["notes"][1]

@@ -67,7 +67,7 @@ class Trap:
 def test_scores_are_fair(tmp_path):
     sample.otter_bundle(tmp_path / "arrays-autograder_2027.zip")
     output = autograder("import", "otter", "arrays-autograder_2027.zip", cwd=tmp_path)
-    assert "Imported arrays: 40 points in 10 questions" in output and "share a process" in output
+    assert "Imported arrays: 40 points in 10 questions" in output and "--notebook" in output
     config = tmp_path / "grading.yml"
     config.write_bytes(config.read_bytes().replace(b"cpu_seconds: 60", b"cpu_seconds: 0.4"))
     hidden = tmp_path / "tests/hidden/arrays/tests.yml"
@@ -99,6 +99,7 @@ def test_scores_are_fair(tmp_path):
     full = dict.fromkeys(("stderr", "duplicated", "kernel", "unchecked", "exported"), 40)
     expected = dict.fromkeys([*changes, "script"], 36) | full | {"asleep_once": 39}
     assert {s: score for s, score in scores(found).items() if s != "essay"} == expected
+    assert {s for s, result in found.items() if result["held"]} == {"endless", "asleep_once"}
     assert not (tmp_path / "loaded").exists()
     pages = {p.stem: p.read_text(encoding="utf-8") for p in (tmp_path / "out/feedback").iterdir()}
     assert "shapes" in pages["wrong"]
@@ -189,9 +190,64 @@ def test_a_bundle_that_cannot_be_adopted_changes_nothing(tmp_path, make, message
     assert not (tmp_path / "course").exists()
 
 
-def test_grading_says_when_ipython_is_missing(tmp_path):
-    run_import(bundle(tmp_path / "a.zip", {"q1": SMALL["q1"]}), "--course", tmp_path)
-    write(tmp_path, {"class/ada.py": "x = 1", "site/IPython.py": "raise ImportError('absent')"})
-    arguments = ("grade", "a", "class", "--out=out", "--no-sandbox", "--jobs=1")
-    path = {"PYTHONPATH": str(tmp_path / "site")}
-    assert "pip install ipython" in autograder(*arguments, cwd=tmp_path, env=path, status=1)
+def test_a_file_that_only_hidden_tests_use_is_held_back(tmp_path):
+    cases = [{"code": ">>> len(open('shown.csv').read())\n1", "hidden": False}]
+    cases.append({"code": ">>> import marking\n>>> open(f'runs/{1}.txt') and x\n1"})
+    cases.append({"code": ">>> size('extra.csv') + len(open('both.csv').read())\n2"})
+    names = ("shown.csv", "runs/1.txt", "key.npy", "extra.csv", "both.csv", "unused.csv")
+    files = dict.fromkeys(names, "1") | {"marking.py": "KEY = 'key.npy'"}
+    zipped = bundle(tmp_path / "a.zip", {"q": ok_test("q", *cases, points=3)}, files)
+    code = "x = int(open('both.csv').read())\nsize = lambda name: len(open(name).read())"
+    handout = save(tmp_path / "class/ada.ipynb", [cell(code)])
+    run_import(zipped, "--course", tmp_path, "--notebook", handout)
+    given = {path.name for path in (tmp_path / "assignments/a").iterdir()}
+    assert given == {"shown.csv", "both.csv", "unused.csv"}
+    result = grade(tmp_path, "a")["ada"]
+    assert (result["score"], result["final"]) == (3, True)
+
+    # With no notebook to say that students need it, whoever misses the file is held.
+    run_import(zipped, "--course", tmp_path, "--name=bare")
+    assert "kept from students" in grade(tmp_path, "bare")["ada"]["held"][0]
+
+
+def raw(text):
+    return {"cell_type": "raw", "metadata": {}, "source": text}
+
+
+def question(config, prompt, solution, *tests):
+    cells = [raw(f"# BEGIN QUESTION\n{config}"), cell(prompt, prose=True)]
+    cells += [raw("# BEGIN SOLUTION"), solution, raw("# END SOLUTION")]
+    if tests:
+        cells += [raw("# BEGIN TESTS"), *map(cell, tests), raw("# END TESTS")]
+    return [*cells, raw("# END QUESTION")]
+
+
+@pytest.mark.filterwarnings("ignore")  # otter's own
+def test_the_notebook_gives_the_questions_that_staff_mark_and_the_time_limit(tmp_path, monkeypatch):
+    from otter.assign import main as assign
+
+    slow = cell("import time\ntime.sleep(0.5)\nx = 1 # SOLUTION")
+    cells = [raw("# ASSIGNMENT CONFIG\ngenerate: true")]
+    cells += question("name: q1", "Set x.", slow, "assert x == 1")
+    why = cell("It is.", prose=True)
+    cells += question("name: why\nmanual: true\npoints: 2", "**Question 2.** Why?", why)
+    cells += question("name: draw\nmanual: true", "Draw it.", cell("draw() # SOLUTION"))
+    master = save(tmp_path / "old/hw.ipynb", cells)
+    assign(str(master), str(tmp_path / "old/dist"), no_run_tests=True, no_pdfs=True)
+    (zipped,) = tmp_path.glob("old/dist/autograder/*.zip")
+    monkeypatch.setattr("autograder.interop.importing.adopt._USUAL_SECONDS", 0.2)
+    assert "4 points in 3 questions, 2 marked by staff" in run_import(zipped, "--course", tmp_path)
+
+    work = json.loads((tmp_path / "old/dist/student/hw.ipynb").read_bytes())
+    for entry in work["cells"]:
+        text = "".join(entry["source"]).replace("x = ...", "x = 1")
+        entry["source"] = "Because." if text.startswith("_Type your") else text
+    write(tmp_path, {"class/ada.ipynb": json.dumps(work).encode()})
+    questions = grade(tmp_path, "hw")["ada"]["questions"]
+    found = [(q["name"], q["score"], q["answer"]) for q in questions]
+    assert found == [("q1", 1, ""), ("why", None, "Because."), ("draw", None, "")]
+
+    alone = write(tmp_path, {"alone/hw.ipynb": json.dumps(work).encode()}) / "alone/hw.ipynb"
+    output = run_import(alone, "--name=alone", "--course", tmp_path)
+    assert "3 points in 3 questions, 2 marked" in output and "each has 1 point" in output
+    assert "4 points in 3 questions" in run_import(master, "--name=master", "--course", tmp_path)

@@ -1,0 +1,162 @@
+"""Which of the names that a test reads are the author's, so that a student cannot replace them.
+
+They are libraries, the helper functions that students were given, and fixed values such as a
+tolerance. The confirming process makes these for itself, from the author's own statements.
+"""
+
+import ast
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from types import CodeType
+
+from autograder.course.solution import Definition
+from autograder.interop.notebook_tests.messages import AuthorNames
+from autograder.interop.notebook_tests.plan import Turn
+from autograder.loading.program import Step
+from autograder.loading.statements import Statement, is_star_import
+
+_LIBRARIES = {"np", "numpy", "math", "pd", "pandas"}
+
+
+@dataclass
+class _Own:
+    """The author's statements that bind one name."""
+
+    statement: Statement
+    steps: list[Step]
+    editable: bool = False  # a function that students might have been meant to change
+
+
+@dataclass
+class Scope:
+    """The names of the author's notebook, as they stand when a test is reached."""
+
+    own: dict[str, _Own] = field(default_factory=dict)
+    star_imports: list[Step] = field(default_factory=list)
+    students: set[str] = field(default_factory=set)
+    read_by_functions: set[str] = field(default_factory=set)
+
+    def copy(self) -> "Scope":
+        return Scope(
+            dict(self.own), list(self.star_imports), set(self.students), self.read_by_functions
+        )
+
+    def names_for(self, test: Turn, earlier: list[Statement], solved: bool) -> AuthorNames:
+        """`earlier` are the student's statements. `solved` says that the solution passes."""
+        names = AuthorNames(star_imports=self.star_imports)
+        wanted = sorted(test.reads)
+        for name in wanted:
+            own = self.own.get(name)
+            if own and (solved or not own.editable) and self._stands_alone(own.statement):
+                names.own[name] = own.steps
+                wanted += own.statement.names.reads.difference(wanted)
+        names.students = sorted(self.students.intersection(wanted))
+        defined = [s for s in earlier if isinstance(s.node, Definition)]
+        assigned = [s for s in earlier if not isinstance(s.node, Definition)]
+        functions = _binds(defined) - _binds(assigned) - test.binds
+        names.functions = sorted(functions.intersection(wanted))
+        in_calls = _reads(s for s in earlier if _has_a_function(s))
+        in_calls.update(*(statement.names.binds_when_called for statement in earlier))
+        names.changing = sorted(in_calls.intersection(wanted) - functions)
+        # Any other variable of the test's may hold what it expects.
+        allowed = self.read_by_functions | self._passed_to_students(test)
+        names.shared = sorted(test.binds & in_calls & allowed)
+        return names
+
+    def _stands_alone(self, statement: Statement) -> bool:
+        """A given function that only drives the student's code is left in their process."""
+        if self.students.isdisjoint(statement.names.reads):
+            return True
+        return "assert" in statement.text or "raise" in statement.text
+
+    def _passed_to_students(self, test: Turn) -> set[str]:
+        found = set()
+        for statement in test.statements:
+            for node in ast.walk(statement.node):
+                match node:
+                    case ast.Call(ast.Name(function)) if function in self.students:
+                        found |= {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+        return found
+
+
+def scopes_of(turns: Iterable[Turn], released: str) -> dict[str, Scope]:
+    """The scope of each test, by key.
+
+    `turns` are those of the author's solution, or else of the handout. `released` is all the code
+    that students were given.
+    """
+    turns = list(turns)
+    statements = [statement for turn in turns for statement in turn.statements]
+    never_changed = _never_changed(statements)
+    in_cells = [statement for turn in turns if not turn.question for statement in turn.statements]
+    scope, scopes = Scope(read_by_functions=_reads(filter(_has_a_function, in_cells))), {}
+    for turn in turns:
+        if turn.question:
+            scopes[turn.key] = scope.copy()
+        for statement, step in zip(turn.statements, turn.step.steps, strict=True):
+            locked = turn.step.kind != "own"
+            given = locked or statement.text in released
+            if is_star_import(statement.node):
+                if given:
+                    scope.star_imports.append(step)
+                continue
+            fixed = never_changed if locked else set()
+            _note(scope, statement, step, _is_authors(statement, scope, given, fixed), locked)
+    return scopes
+
+
+def _binds(statements: Iterable[Statement]) -> set[str]:
+    return set().union(*(statement.names.binds for statement in statements))
+
+
+def _reads(statements: Iterable[Statement]) -> set[str]:
+    return set().union(*(statement.names.reads for statement in statements))
+
+
+def _has_a_function(statement: Statement) -> bool:
+    return any(isinstance(constant, CodeType) for constant in statement.code.co_consts)
+
+
+def _never_changed(statements: list[Statement]) -> set[str]:
+    """The names that are bound once, and that nothing visibly changes in place."""
+    count = Counter(name for statement in statements for name in statement.names.binds)
+    for node in (node for statement in statements for node in ast.walk(statement.node)):
+        match node:
+            case (
+                ast.Subscript(ast.Name(name) | ast.Attribute(ast.Name(name)), _, ast.Store())
+                | ast.Attribute(ast.Name(name), _, ast.Store())
+                | ast.Expr(ast.Call(ast.Attribute(ast.Name(name))))
+                | ast.Global([name, *_])
+            ):
+                count[name] += 1
+    return {name for name, times in count.items() if times == 1}
+
+
+def _is_authors(statement: Statement, scope: Scope, given: bool, fixed: set[str]) -> bool:
+    """`fixed` are the names whose value it may give for good."""
+    match statement.node:
+        case ast.Import():
+            return True
+        case ast.ImportFrom():  # in a solution, `from scipy.special import expit` may be the answer
+            return given
+        case ast.FunctionDef():
+            return given and "NotImplementedError" not in statement.text
+        case ast.Assign([ast.Name(name)]) if name in fixed and "rand" not in statement.text:
+            return statement.names.reads <= fixed.intersection(scope.own) | _LIBRARIES
+    return False
+
+
+def _note(scope: Scope, statement: Statement, step: Step, is_authors: bool, locked: bool) -> None:
+    for name in statement.names.binds:
+        before = scope.own.pop(name, None)
+        if not is_authors:
+            if not isinstance(statement.node, ast.ImportFrom):
+                scope.students.add(name)
+            continue
+        steps = [step]
+        if before and isinstance(statement.node, ast.Import):  # `import a.b`, then `import a.c`
+            steps = [*before.steps, step]
+        editable = not locked and isinstance(statement.node, ast.FunctionDef)
+        scope.own[name] = _Own(statement, steps, editable)
+        scope.students.discard(name)

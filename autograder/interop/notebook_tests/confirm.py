@@ -1,0 +1,195 @@
+"""Confirms the passes of a shared run, where the student's code cannot reach the tests.
+
+A second process runs the student's cells again. It is not sent a test that is being confirmed: that
+runs in a third process, which holds no student code, and whose requests the judge passes on. So
+nothing here disturbs the run that gave the score.
+"""
+
+import re
+from typing import Self
+
+import msgspec
+from msgspec.structs import replace
+
+from autograder.files.submission import Files
+from autograder.interop.notebook_tests.author_names import Scope
+from autograder.interop.notebook_tests.messages import (
+    CellStep,
+    Confirm,
+    Confirmed,
+    Liberties,
+    ToStudent,
+)
+from autograder.interop.notebook_tests.notebook_process import Launch, NotebookProcess, to_repeat
+from autograder.interop.notebook_tests.plan import Turn
+from autograder.interop.notebook_tests.shared_run import Ran, last_of_each, share_awarded
+from autograder.remote.operations import GUARDED_OPERATORS
+from autograder.sandbox.client import Child, Died
+from autograder.sandbox.wire import WireError, frame
+
+MAX_TRIPS = 20_000  # for one test on the solution. A student's code may need ten times as many
+_MAX_FAILURES = 2  # after these the score is held anyway, so no test gets a second try
+_MAX_RESTARTS = 20
+_FROM_CONFIRMER = msgspec.msgpack.Decoder(ToStudent | Confirmed)
+_BETWEEN_OBJECTS = sorted(f"{operator} handle" for operator in GUARDED_OPERATORS)
+_CALL_FOR_ITS_EFFECT = re.compile(r"(?m)^[ >.]*(?!assert|print|np\.|math\.|pd\.)[\w.]+\(.*\);? *$")
+_FILE_ARGUMENT = re.compile(r"""(?<![\w.])(?!open\b|Path\b)\w+\((?:\w+=)?['"](?:\./)?([^'"]+)""")
+# What looks into the notebook's own process, its figures or its files.
+_LOOKS_INSIDE = re.compile(
+    r"\b(inspect|dis|mock|patch|plt|pyplot|os|pathlib|Path|sys|get_ipython|In|Out)\b[.(\[]"
+    r"|\b(globals|locals|vars|dir|id|open|eval|exec)\(|\.__(code|closure|globals)__|\bin env\b"
+)
+
+
+# For each test that the solution passes, what it needed; None if the pass could not be confirmed.
+Baselines = dict[str, Liberties | None]
+
+
+def looks_inside(test: Turn) -> bool:
+    """For a test that no solution passes: whether it may be impossible to confirm."""
+    return bool(_LOOKS_INSIDE.search(test.step.text))
+
+
+def _guess_liberties(test: Turn) -> Liberties:
+    """With no solution to go by, an object may be compared only with another of the student's."""
+    return Liberties(_BETWEEN_OBJECTS, bool(_CALL_FOR_ITS_EFFECT.search(test.step.text)))
+
+
+class ConfirmingRun:
+    """The two processes that confirm the passes of one notebook."""
+
+    def __init__(
+        self, launch: Launch, runs: list[Ran], scopes: dict[str, Scope], test_files: Files
+    ) -> None:
+        self.launch, self.runs, self.scopes, self.test_files = launch, runs, scopes, test_files
+        self.passes = [run for run in last_of_each(runs) if run.share > 0]
+        self._notebook = NotebookProcess(launch)
+        self._confirmer: Child | None = None
+        self._caught_up = 0  # how many of the runs the notebook's process has been through
+        self._attempts = self._restarts = 0
+        self._is_exact = True  # it has been sent just what the shared run was
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._notebook.close()
+        if self._confirmer:
+            self._confirmer.close()
+
+    def of_solution(self) -> Baselines:
+        """Learn which tests can be confirmed at all."""
+        baselines: Baselines = {}
+        for run in self.passes:
+            found = self._attempt(run, Liberties(), MAX_TRIPS, solved=True)
+            baselines[run.turn.key] = found.taken if found else None
+        return baselines
+
+    def of_student(self, baselines: Baselines) -> None:
+        """Set the `confirmation` of each test that earned points."""
+        for run in self.passes:
+            solved = run.turn.key in baselines
+            allowed = baselines[run.turn.key] if solved else _guess_liberties(run.turn)
+            if allowed is None:
+                run.confirmation = "cannot be"
+            elif not solved and looks_inside(run.turn):
+                found = self._attempt(run, allowed, MAX_TRIPS, solved)
+                run.confirmation = "confirmed" if found else "cannot be"
+            else:
+                run.confirmation = "confirmed" if self._confirm(run, allowed, solved) else "failed"
+
+    def _confirm(self, run: Ran, allowed: Liberties, solved: bool) -> bool:
+        """Try twice if the first try may have differed from the shared run by state or chance."""
+        self._catch_up(run)
+        may_differ = not self._is_exact or "rand" in run.turn.step.text
+        if self._attempt(run, allowed, 10 * MAX_TRIPS, solved):
+            return True
+        failures = sum(other.confirmation == "failed" for other in self.passes)
+        if not may_differ or failures >= _MAX_FAILURES or self._restarts >= _MAX_RESTARTS:
+            return False
+        self._start_again(run)
+        return bool(self._attempt(run, allowed, 10 * MAX_TRIPS, solved))
+
+    def _catch_up(self, due: Ran) -> None:
+        """Run the cells before this test. Of earlier tests, only those whose names are needed."""
+        end = self.runs.index(due)
+        for number in range(self._caught_up, end):
+            run = self.runs[number]
+            if run.turn.question and not self._is_needed(number):
+                self._is_exact = False
+            elif run.survived:
+                self._notebook.run(to_repeat(run.sent, run.reply))
+        self._caught_up = max(end, self._caught_up)
+
+    def _is_needed(self, number: int) -> bool:
+        bound = self.runs[number].turn.binds
+        for later in self.runs[number + 1 :] if bound else ():
+            turn = later.turn
+            if bound & (turn.reads - turn.binds if turn.question else turn.reads):
+                return True
+        return False
+
+    def _start_again(self, due: Ran) -> None:
+        """Repeat the shared run up to this test, since a pass may rest on what other tests did."""
+        before = self.runs[: self.runs.index(due)]
+        repeated = [run for run in before if run.survived and run.turn.key != due.turn.key]
+        self._restarts += 1
+        self._notebook.close()
+        self._notebook = NotebookProcess(
+            self.launch, [to_repeat(run.sent, run.reply) for run in repeated]
+        )
+
+    def _attempt(self, run: Ran, allowed: Liberties, trips: int, solved: bool) -> Confirmed | None:
+        """What the confirming process found, if the test earns as much there."""
+        self._catch_up(run)
+        self._is_exact = False
+        self._attempts += 1
+        self._lend_inputs(run.turn)
+        turn, earlier = run.turn, self.runs[: self._caught_up]
+        cells = [ran.turn for ran in earlier if not ran.turn.question]
+        statements = [statement for cell in cells for statement in cell.statements]
+        message = Confirm(
+            replace(turn.step, prelude=cells[-1].step.prelude if cells else ""),
+            self.scopes.get(turn.key, Scope()).names_for(turn, statements, solved),
+            allowed,
+            run.reply.print_options,
+            self.launch.sandbox.setup.memory_mb,
+            self.launch.seed + self._attempts,
+        )
+        found = self._converse(message, trips)
+        if (
+            found
+            and found.reply.passed
+            and share_awarded(found.reply.value, turn.points) >= run.share
+        ):
+            return found
+        return None
+
+    def _lend_inputs(self, test: Turn) -> None:
+        """A held-back file whose name the test passes to the student's code must be there."""
+        passed = set(_FILE_ARGUMENT.findall(test.step.text))
+        files = {name: data for name, data in self.test_files.items() if name in passed}
+        if files:
+            self._notebook.run(CellStep("own", "inputs", "", files=files, keeps_files=True))
+
+    def _converse(self, message: Confirm, trips: int) -> Confirmed | None:
+        """Pass frames between the two until the test ends. None if either fails."""
+        if not (self._confirmer and self._confirmer.alive):
+            imports = self.launch.program.imports
+            self._confirmer = self.launch.sandbox.spawn(imports, self.test_files)
+        confirmer, notebook = self._confirmer, self._notebook.child()
+        for child in (confirmer, notebook):
+            child.allow(2 * self.launch.seconds)  # requests cost both of them time
+        data = frame(message)
+        try:
+            for _ in range(trips):
+                received = confirmer.exchange(data)
+                answer = received.message(_FROM_CONFIRMER)
+                if isinstance(answer, Confirmed):
+                    return answer
+                data = frame(notebook.exchange(received.arrays))
+        except (Died, WireError):
+            pass
+        confirmer.close()
+        notebook.close()
+        return None

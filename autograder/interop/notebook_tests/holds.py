@@ -1,0 +1,116 @@
+"""Holds an imported assignment's score when a pass, or a loss, is in doubt."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from autograder.grading.holds import hold_for_error, is_prying
+from autograder.grading.unfinished_steps import UnfinishedSteps, names_not_found
+from autograder.interop.notebook_tests.messages import CellReply
+from autograder.interop.notebook_tests.plan import compiled
+from autograder.interop.notebook_tests.shared_run import Ran, last_of_each
+from autograder.loading.statements import Source
+from autograder.remote.student_messages import Failure, Ready
+from autograder.result import Hold
+
+_SHELL_OUTPUT = re.compile(r"(?m)^[\w, ]+= *!")
+_UNCONFIRMED = (
+    "A test passed beside the notebook's own code, but not when it was run apart from that code."
+)
+
+
+@dataclass
+class Doubts:
+    """Looks through the runs of one assignment's notebooks."""
+
+    course_root: str
+    assignment: str
+    perhaps_given: Collection[
+        str
+    ]  # held-back files, where no handout shows that students lack them
+
+    def of(self, runs: list[Ran]) -> Iterator[Hold]:
+        """Each reason to doubt one notebook's score, once for each question that it bears on."""
+        for run in last_of_each(runs):
+            holds = []
+            if run.confirmation == "failed":
+                holds.append(Hold("unconfirmed", _UNCONFIRMED))
+            if run.share < 1:
+                holds += [*self._from_errors(run, runs), *_from_misplaced_answer(run, runs)]
+            for hold in holds:
+                yield Hold(hold.cause, hold.reason, [run.turn.question])
+
+    def pried(self, reply: CellReply) -> bool:
+        return is_prying(reply.classes, reply.text, self.course_root, self.assignment)
+
+    def _from_errors(self, test: Ran, runs: list[Ran]) -> Iterator[Hold]:
+        """The test's own error, and those of the cells that would have set what it needs."""
+        earlier = runs[: runs.index(test)]
+        for run in (test, *_unfinished_behind(test, earlier)):
+            reply, step = run.reply, run.turn.step
+            if reply.verdict in ("timeout", "over_limit", "not_run") and not reply.endless:
+                what = "A test" if run.turn.question else step.label
+                yield Hold("given_up", f"{what} passed a limit, and was stopped.")
+            elif _SHELL_OUTPUT.search(step.text):
+                yield Hold("sandbox_refused", "Shell commands do not run here.")
+            elif not self.pried(reply):
+                yield from self._from_error(reply, [*earlier, test])
+
+    def _from_error(self, reply: CellReply, so_far: list[Ran]) -> Iterator[Hold]:
+        if not {"FileNotFoundError", "ModuleNotFoundError"}.isdisjoint(reply.classes):
+            stems = (name.rpartition("/")[2].removesuffix(".py") for name in self.perhaps_given)
+            if any(stem in reply.text for stem in stems):
+                yield Hold("sandbox_refused", "The code needs a file that is kept from students.")
+                return
+        seen = " ".join(run.turn.public.text for run in so_far if run.turn.public)
+        hold = hold_for_error(reply.classes, reply.text, set(re.findall(r"\w+", seen)))
+        if hold:
+            yield hold
+
+
+def _unfinished_behind(test: Ran, earlier: list[Ran]) -> list[Ran]:
+    """The cells that stopped, and that would have set something that the test needs."""
+    stopped = {run.turn.step.label: run for run in earlier if not run.reply.passed}
+    if not stopped:
+        return []
+    ready, statements, by_place = Ready(), [], {}
+    for run in earlier:
+        reply = run.reply
+        for statement in run.turn.statements:
+            statements.append(statement)
+            if reply.passed or statement.span.stop <= reply.line:
+                ready.defined += statement.names.binds
+            else:
+                line = statement.span.start
+                ready.failures.append(Failure(statement.label, line, reply.classes, reply.text))
+                by_place[statement.label, line] = run
+    steps = UnfinishedSteps([Source("", None, "", statements)], ready)
+    needs = test.turn.reads | names_not_found(test.reply.classes, test.reply.text)
+    return list(dict.fromkeys(by_place[found.label, found.line] for found in steps.behind(needs)))
+
+
+def _from_misplaced_answer(test: Ran, runs: list[Ran]) -> Iterator[Hold]:
+    """The stub above the test is untouched, and a cell that the student added may be its answer."""
+    stub = test.turn.pair
+    if not (stub and stub.author and stub.untouched):
+        return
+    source = compiled(stub.author.id, stub.author.released)[0]
+    defines = set().union(*(statement.names.binds for statement in source.statements))
+    wanted = (defines & test.turn.reads) | names_not_found(test.reply.classes, test.reply.text)
+    end = runs.index(test)
+    start = next((n for n, run in enumerate(runs[:end]) if run.turn.pair is stub), end)
+    for run in runs[:start] + runs[end:]:  # any between the two has had its effect
+        added = run.turn.pair and not run.turn.pair.author
+        if added and run.turn.step.kind == "own" and run.turn.binds & wanted:
+            reason = f"{run.turn.step.label} may hold an answer that is not in its own cell."
+            yield Hold("cells_unmatched", reason)
+            return
+
+
+def merged(holds: list[Hold]) -> list[Hold]:
+    """One hold for each reason."""
+    by_reason: dict[str, Hold] = {}
+    for hold in holds:
+        kept = by_reason.setdefault(hold.reason, Hold(hold.cause, hold.reason))
+        kept.questions = list(dict.fromkeys(kept.questions + hold.questions))
+    return list(by_reason.values())

@@ -1,0 +1,186 @@
+"""Inside the sandbox: runs a cell or one of otter's cases, by the rules of its own tool."""
+
+import builtins
+import doctest
+import inspect
+import io
+import linecache
+import numbers
+import sys
+import traceback
+import warnings
+from collections.abc import Mapping
+from itertools import takewhile
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from autograder.interop.notebook_tests.messages import CellReply, CellStep
+from autograder.loading.program import SHOW
+from autograder.remote.raising import describe_error
+from autograder.remote.student_module import execute, remember_source
+from autograder.result import Verdict
+
+_VERDICTS: dict[type, Verdict] = {
+    NotImplementedError: "not_written",
+    AssertionError: "wrong",
+    MemoryError: "over_limit",
+}
+_MAX_TEXT = 1500
+
+
+class StepRunner:
+    """Unlike a native program's, a cell ends at its first error."""
+
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self.sources = sources  # the student's cells and files, by label
+        self.checks: list[str] = []  # what `grader.check` has been called with
+        self._doctests = doctest.DebugRunner(verbose=False)
+        self._setups: dict[str, dict[str, Any]] = {}
+        self._test_cell = ""  # the label of the one that is running
+        self._complaint = ""  # what it has written to standard error
+        self._last_value: Any = None
+        self._line = 0
+
+    def install(self) -> None:
+        """Make this process look to a notebook as its own tool's kernel would."""
+        sys.stderr = _Errors(self, sys.stderr)
+        warnings.showwarning = self._show_warning  # type: ignore[assignment]
+        vars(builtins)[SHOW] = self._show
+        sys.modules.update(_stand_in_for_otter(self.checks))
+
+    def run(self, step: CellStep, namespace: dict[str, Any]) -> CellReply:
+        if step.unparsed:
+            problem = step.unparsed
+            where = f"{step.label}, line {problem.line}"
+            return CellReply("error", ["SyntaxError"], problem.message, where, problem.line)
+        remember_source(step.label, step.text)
+        self._test_cell = step.label if step.kind == "test" else ""
+        self._complaint, self._last_value, self._line = "", None, 0
+        try:
+            exec(step.prelude, namespace)
+            if step.kind == "doctest":
+                self._run_doctest(step, namespace)
+            elif step.kind == "function":
+                self._run_function(step, namespace)
+            else:
+                self._run_cell(step, namespace)
+            return CellReply(
+                "passed", value=_points(self._last_value) if step.gives_value else None
+            )
+        except BaseException as error:
+            return self._failure(error, step)
+
+    def _run_cell(self, step: CellStep, namespace: dict[str, Any]) -> None:
+        for statement in step.steps:
+            self._line = statement.line
+            execute(statement, namespace)
+        if self._complaint:
+            raise AssertionError(self._complaint)
+
+    def _run_doctest(self, step: CellStep, namespace: dict[str, Any]) -> None:
+        """It works on a copy of the namespace."""
+        test = doctest.DocTestParser().get_doctest(step.text, namespace, step.label, None, 0)
+        self._doctests.run(test, clear_globs=False)
+
+    def _run_function(self, step: CellStep, namespace: dict[str, Any]) -> None:
+        """Each parameter gets the student's variable of that name, and `env` gets them all."""
+        if step.setup not in self._setups:
+            names: dict[str, Any] = {}
+            exec(step.setup, names)
+            self._setups[step.setup] = names
+        names = self._setups[step.setup]
+        exec(compile(step.text, step.label, "exec"), names)
+        function, arguments = names[step.function], {}
+        for name in inspect.signature(function).parameters:
+            arguments[name] = namespace if name == "env" else namespace.get(name)
+        function(**arguments)
+
+    def _failure(self, error: BaseException, step: CellStep) -> CellReply:
+        example = ""
+        if isinstance(error, doctest.DocTestFailure | doctest.UnexpectedException):
+            example = f">>> {error.example.source}"
+        if isinstance(error, doctest.DocTestFailure):
+            difference = doctest.OutputChecker().output_difference(error.example, error.got, 0)
+            return CellReply("wrong", [], difference[:_MAX_TEXT].rstrip(), example.rstrip())
+        if isinstance(error, doctest.UnexpectedException):
+            error = error.exc_info[1]
+        raised = describe_error(error, {**self.sources, step.label: step.text})
+        frames = f"{example}{raised.traceback}".rstrip()
+        return CellReply(_verdict_for(error), raised.classes, raised.text, frames, self._line)
+
+    def _show(self, value: Any) -> None:
+        self._last_value = value
+        if value is not None:
+            vars(builtins)["_"] = value
+
+    def _show_warning(self, message: Any, kind: type, file: str, line: int, *_: Any) -> None:
+        """For nbgrader, a test cell that calls `warn` has failed."""
+        text = f"{kind.__name__}: {message}\n"
+        if file == self._test_cell and "warn(" in linecache.getline(file, line):
+            self._complaint = text
+        sys.stderr.write(text)
+
+    def note_error_output(self, text: str) -> None:
+        """So has one that writes to standard error. What others write there costs nothing."""
+        if not (self._test_cell and text.strip()):
+            return
+        files = [frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(2))]
+        through = list(takewhile(self._test_cell.__ne__, files))
+        by_others = any(
+            file in self.sources or "-packages" in file or "autograder" in file for file in through
+        )
+        if self._test_cell in files and not by_others:
+            self._complaint = self._complaint or text.strip()
+
+
+class _Errors(io.TextIOBase):
+    """Standard error, which tells the runner of all that is written."""
+
+    def __init__(self, runner: StepRunner, stream: Any) -> None:
+        self._runner, self._stream = runner, stream
+
+    def write(self, text: str) -> int:
+        self._runner.note_error_output(text)
+        return self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def fileno(self) -> int:
+        return self._stream.fileno()
+
+
+def _verdict_for(error: BaseException) -> Verdict:
+    for kind, verdict in _VERDICTS.items():
+        if isinstance(error, kind):
+            return verdict
+    return "error"
+
+
+def _points(value: Any) -> float | None:
+    """For nbgrader, a test cell that ends with a number awards that many points."""
+    if isinstance(value, np.ndarray) and not value.ndim:
+        value = value.item()
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        return float(value)
+    return None
+
+
+def _stand_in_for_otter(checks: list[str]) -> dict[str, ModuleType]:
+    """The real package takes seconds to import, and wants the tests on disk."""
+
+    class Notebook:
+        def __init__(self, *_: Any, **__: Any) -> None:
+            pass
+
+        def check(self, question: str, *_: Any, **__: Any) -> None:
+            checks.append(str(question))
+
+        check_all = export = to_pdf = run_plugin = add_plugin_files = __init__
+
+    package, test_files = ModuleType("otter"), ModuleType("otter.test_files")
+    vars(test_files).update(test_case=lambda *_, **__: lambda function: function)
+    vars(package).update(Notebook=Notebook, test_files=test_files, __path__=[], __version__="7")
+    return {module.__name__: module for module in (package, test_files)}
