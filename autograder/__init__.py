@@ -11,11 +11,21 @@ if TYPE_CHECKING:
     from autograder.course.layout import Course
     from autograder.errors import AutograderError
     from autograder.judges.local import Judges
+    from autograder.remote.in_sandbox import in_sandbox
     from autograder.result import Result
     from autograder.selfcheck.cells import check, check_saved
 
 __version__ = "0.2.0"
-__all__ = ["AutograderError", "Course", "Judges", "Result", "assert_close", "check", "check_saved"]
+__all__ = [
+    "AutograderError",
+    "Course",
+    "Judges",
+    "Result",
+    "assert_close",
+    "check",
+    "check_saved",
+    "in_sandbox",
+]
 
 _HOMES = {
     "AutograderError": "errors",
@@ -25,6 +35,7 @@ _HOMES = {
     "assert_close": "checks.compare",
     "check": "selfcheck.cells",
     "check_saved": "selfcheck.cells",
+    "in_sandbox": "remote.in_sandbox",
 }
 
 

@@ -18,6 +18,7 @@ from autograder.loading.code_file import read_code_file
 from autograder.loading.program import KERNEL_STATE, SHOW, Blanks, Kind, ModuleCode, Program, Step
 from autograder.loading.steps import module_code
 from autograder.remote import student_for_staff
+from autograder.remote.names import is_library
 from autograder.remote.student_imports import Imports, Unseen
 from autograder.remote.student_messages import Failure, Load, Progress, Ready, StepId
 from autograder.remote.student_names import Answers, ReusedNames
@@ -227,4 +228,6 @@ def _text_of(error: BaseException) -> str:
 def _is_function(value: object) -> bool:
     if type(value) is FunctionType:
         return True
-    return isinstance(value, type) and not issubclass(value, BaseException)
+    if not isinstance(value, type) or issubclass(value, BaseException):
+        return False
+    return not is_library(value.__module__)
