@@ -1,6 +1,8 @@
 """Inside the sandbox: the test's settings, in force for the length of one call."""
 
 import os
+import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,6 +15,7 @@ from autograder.remote.messages import Patch, Settings, Warned, WarningFilter
 from autograder.remote.names import import_name, lineage_of
 
 _MAX_WARNINGS = 1000
+_OUR_FRAMES = 10  # between the test and the call, on both sides together
 
 
 def replace_attribute(holder: Any, name: str, value: Any) -> Callable[[], object]:
@@ -23,6 +26,10 @@ def replace_attribute(holder: Any, name: str, value: Any) -> Callable[[], object
     elif before is not ABSENT:
         delattr(holder, name)
     return lambda: replace_attribute(holder, name, before)
+
+
+def stack_depth() -> int:
+    return sum(1 for _ in traceback.walk_stack(None))
 
 
 class Patches:
@@ -70,6 +77,9 @@ def applied(settings: Settings, warned: list[Warned]) -> Iterator[None]:
             stack.enter_context(np.errstate(**settings.numpy_errors))  # type: ignore[arg-type]
         if not settings.torch_gradients or settings.torch_dtype:
             _apply_to_torch(settings, stack)
+        if settings.recursion_room:
+            stack.callback(sys.setrecursionlimit, sys.getrecursionlimit())
+            sys.setrecursionlimit(stack_depth() + settings.recursion_room + _OUR_FRAMES)
         for name, value in settings.environment.items():
             stack.callback(_set_variable, name, os.environ.get(name))
             _set_variable(name, value)

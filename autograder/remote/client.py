@@ -203,12 +203,12 @@ class Connection:
             data = self._call_back(message, received.arrays)
         unpacker = self._hear(message, received.arrays)
         if self._terms.gives_views:
-            unpacker.sources = self._values.arguments
+            unpacker.sources = self._values.up_to_date()
         value = unpacker.unpack(message.value)
         if operation == "get" and not message.raised:
             self._values.add_attributes(attribute for attribute, _ in unpacker.mutables)
-        if message.news:
-            self._drop(message.news)
+        if self.objects.tensors:
+            self.objects.drop(message.news, self._terms.memory_mb)
         if not self._depth and self._values.arguments:
             self._keep(message.kept)
         return message, value
@@ -222,6 +222,8 @@ class Connection:
         for number, packed in message.changed:
             if self._change(Contents(self._values.argument(number)), unpacker.unpack(packed)):
                 self._values.watched.entries.pop(number, None)
+            else:
+                self._values.stale.add(number)
         unpacker.mutables.clear()
         return unpacker
 
@@ -238,11 +240,6 @@ class Connection:
                 warnings.showwarning(warning, category, warned.file, warned.line)
         if news.drew:
             figures.note_drawing(self.module)
-
-    def _drop(self, news: News) -> None:
-        self.objects.drop(news)
-        if self.objects.tensors and self.objects.tensors.size() > self._terms.memory_mb << 20:
-            raise WireError("more tensors than fit in its memory")
 
     def _keep(self, numbers: list[int]) -> None:
         """Go on watching the arguments that the code still holds, as it has them."""
@@ -283,8 +280,8 @@ class Connection:
         unpack = self._hear(request, arrays).unpack
         arguments = [unpack(value) for value in request.arguments]
         keywords = {key: unpack(value) for key, value in request.keywords.items()}
-        if request.news:
-            self._drop(request.news)
+        if self.objects.tensors:
+            self.objects.drop(request.news, self._terms.memory_mb)
         self._depth += 1
         try:
             value = self._perform(request, target, arguments, keywords)

@@ -24,6 +24,7 @@ from autograder.sandbox.wire import WireError
 MAX_DEPTH = 64
 _MAX_EMPTY = 2**20  # the product of an empty array's other sides
 _MAX_LISTED = 2_000_000
+_MAX_IN_RANGES = 20_000_000  # a few bytes must not stand for gigabytes
 _LONG = 64  # longer lists of numbers travel as raw bytes
 
 _PLAIN = frozenset({type(None), bool, float, bytes})
@@ -60,11 +61,11 @@ def library_of(kind: type) -> str:
 class Packer:
     """Packs the values of one frame. `other` takes apart whatever is not data."""
 
-    __slots__ = ("buffers", "mutables", "origin", "other")
+    __slots__ = ("arguments", "buffers", "mutables", "other")
 
     def __init__(self, other: Callable[[Any], Parts]) -> None:
         self.other = other
-        self.origin: Callable[[np.ndarray], list[Any]] | None = None  # says what an array views
+        self.arguments: dict[int, int] = {}  # the numbers of the other side's values, by their id
         self.buffers: list[Any] = []
         self.mutables: list[Any] = []  # in the order in which Unpacker lists their copies
 
@@ -75,7 +76,7 @@ class Packer:
         if kind is np.ndarray and value.dtype.kind not in "OVT":
             self.buffers.append(raw(value))
             self.mutables.append(value)
-            origin = self.origin(value) if self.origin else ()
+            origin = self._origin(value) if self.arguments else ()
             return ["array", value.dtype.str, value.shape, value.flags.writeable, *origin]
         if kind is np.float64:
             return ["float64", float(value)]
@@ -83,14 +84,23 @@ class Packer:
             raise WireError(f"a value that contains itself or is nested over {MAX_DEPTH} deep")
         library = library_of(kind)
         if library and (parts := _CODECS[library].take_apart(value)):
-            return self._library_value(library, value, parts, depth + 1)
-        return self._built_in(kind, value, depth + 1)
-
-    def _library_value(self, library: str, value: Any, parts: Parts, depth: int) -> Any:
-        packed = ["library", library, self._parts(parts, depth)]
-        if _changes_in_place(value):
-            self.mutables.append(value)
+            packed = ["library", library, self._parts(parts, depth + 1)]
+            if _changes_in_place(value):
+                self.mutables.append(value)
+        else:
+            packed = self._built_in(kind, value, depth + 1)
+        if id(value) in self.arguments:
+            return ["argument", self.arguments[id(value)], packed]
         return packed
+
+    def _origin(self, array: np.ndarray) -> list[Any]:
+        """If the array is an argument, or a view of one: its number, offset and strides."""
+        if id(array) in self.arguments:
+            return [self.arguments[id(array)], 0, array.strides]
+        base = array.base
+        if id(base) in self.arguments and type(base) is np.ndarray:
+            return [self.arguments[id(base)], array.ctypes.data - base.ctypes.data, array.strides]
+        return []
 
     def _built_in(self, kind: type, value: Any, depth: int) -> Any:
         if issubclass(kind, str):
@@ -129,10 +139,10 @@ class Packer:
 
     def _parts(self, parts: Parts, depth: int) -> list[Any]:
         """The parts of a value are not arguments in their own right."""
-        before, origin = len(self.mutables), self.origin
-        self.origin = None
+        before, arguments = len(self.mutables), self.arguments
+        self.arguments = {}
         packed = self._items(parts, depth)
-        self.origin = origin
+        self.arguments = arguments
         del self.mutables[before:]
         return packed
 
@@ -159,15 +169,15 @@ def _as_view(array: np.ndarray, source: Any, offset: int, strides: list[int]) ->
 class Unpacker:
     """Unpacks the values of one frame. `other` puts together whatever is not data."""
 
-    __slots__ = ("_listed", "arrays", "mutables", "other", "position", "sources")
+    __slots__ = ("_listed", "_ranged", "arrays", "mutables", "other", "position", "sources")
 
     def __init__(self, arrays: bytes, other: Callable[[Parts], Any]) -> None:
         self.arrays = arrays
         self.other = other
         self.position = 0  # in `arrays`
-        self.sources: Mapping[int, Any] = {}  # this side's copies, which an array may be a view of
+        self.sources: Mapping[int, Any] = {}  # the arguments that a result may be, or view
         self.mutables: list[tuple[Any, int]] = []  # each with its place in `arrays`, or -1
-        self._listed = 0
+        self._listed = self._ranged = 0
 
     def unpack(self, packed: Any) -> Any:
         if type(packed) in _AS_SENT:
@@ -225,12 +235,23 @@ class Unpacker:
             case ["frozenset", items]:
                 return frozenset(distinct_keys(self._items(items, depth)))
             case ["library", name, parts]:
-                value = _CODECS[name].put_together(self._parts(parts, depth))
-                if not _changes_in_place(value):
-                    return value
-            case _:
-                value = self._container(packed, depth)
+                return self._library_value(name, self._parts(parts, depth))
+            case ["argument", int(number), content]:  # so that `result is not data` can fail
+                value = self._unpack(content, depth)
+                source = self.sources.get(number)
+                return source if type(source) is type(value) else value
+        value = self._container(packed, depth)
         self.mutables.append((value, -1))
+        return value
+
+    def _library_value(self, name: str, parts: Parts) -> Any:
+        value = _CODECS[name].put_together(parts)
+        if type(value) is range:
+            self._ranged += len(value)
+            if self._ranged > _MAX_IN_RANGES:
+                raise WireError("too long a range")
+        elif _changes_in_place(value):
+            self.mutables.append((value, -1))
         return value
 
     def _container(self, packed: list[Any], depth: int) -> Any:

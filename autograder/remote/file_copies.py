@@ -18,6 +18,7 @@ from autograder.sandbox.wire import WireError
 
 _COMES_BACK = {".csv", ".tsv", ".txt", ".md", ".log", ".json", ".npy", ".npz", ".png", ".svg"}
 _MAX_FILES = 2000
+_MAX_BYTES = 64 * 2**20
 
 
 class _File:
@@ -46,7 +47,7 @@ class SentPaths:
         self._change = change
         self._folders: list[Path] = []
         self._passed: list[Path] = []
-        self._written: set[Path] = set()
+        self._written: dict[Path, int] = {}  # their sizes
 
     def take_apart(self, path: Path) -> Parts:
         whole = path.absolute()
@@ -74,10 +75,10 @@ class SentPaths:
             path = self._folders[int(number)] / relative
             if path.parent not in self._folders or not relative.isprintable():
                 continue
-            if len(self._written) >= _MAX_FILES:
-                raise WireError("too many files")
             if self._may_write(path):
-                self._written.add(path)
+                self._written[path] = len(data)
+                if len(self._written) > _MAX_FILES or sum(self._written.values()) > _MAX_BYTES:
+                    raise WireError("too much in files")
                 self._change(_File(path), data)
 
     def _may_write(self, path: Path) -> bool:

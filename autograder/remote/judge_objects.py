@@ -50,7 +50,7 @@ class JudgeObjects:
         if kind is Method and value._owner._connection is self._module._connection:
             return self.handles.take_apart(value._fetch())
         if kind is Method or is_proxy(value):
-            return self._proxy_parts(value)
+            return self.handles.take_apart(value)
         if is_tensor(value):
             return self.linked_tensors().take_apart(value)
         if issubclass(kind, Path):
@@ -69,11 +69,6 @@ class JudgeObjects:
         if self._originals is None:
             self._originals = Originals(self._change, self.handles.put_together)
         return self._originals.take_apart(value) or self.handles.take_apart(value)
-
-    def _proxy_parts(self, proxy: Any) -> Parts:
-        if is_proxy(proxy) and not proxy._handle and proxy is not self._module:
-            raise Unsupported("`student` and `reference` cannot be passed to each other.")
-        return self.handles.take_apart(proxy)
 
     def _importable(self, name: str, place: str = "") -> str:
         module = name.partition(":")[0]
@@ -134,11 +129,14 @@ class JudgeObjects:
         except (LookupError, TypeError, ValueError, AttributeError, RuntimeError, OSError) as error:
             raise WireError("a malformed change to an argument") from error
 
-    def drop(self, news: News) -> None:
-        """Forget what the sandbox no longer holds. It comes after the message's values."""
-        if self.tensors:
-            self.tensors.drop(news.dropped_tensors)
-            self.tensors.graphs.drop(news.dropped_graphs)
+    def drop(self, news: News | None, memory_mb: int) -> None:
+        """Forget the tensors that the sandbox has let go. It comes after the message's values."""
+        tensors = self.linked_tensors()
+        if news:
+            tensors.drop(news.dropped_tensors)
+            tensors.graphs.drop(news.dropped_graphs)
+        if tensors.size() > memory_mb << 20:
+            raise WireError("more tensors than fit in its memory")
 
 
 def text_for_sandbox(error: BaseException) -> str:

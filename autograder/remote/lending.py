@@ -22,7 +22,7 @@ _WHEN_OPEN = SPECIAL_METHODS - {"__repr__", "__str__", "__format__"}
 _COPYING = ("__copy__", "__deepcopy__")
 _SKLEARN = ("__sklearn_clone__", "__sklearn_tags__", "__sklearn_is_fitted__")
 _FILE_MEMBERS = frozenset(
-    "read readline readlines write writelines seek tell flush close closed getvalue".split()  # noqa: SIM905
+    "read readline readlines write writelines flush close closed getvalue".split()  # noqa: SIM905
 )
 
 

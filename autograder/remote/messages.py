@@ -48,6 +48,7 @@ class Settings(Struct, omit_defaults=True):
     torch_gradients: bool = True
     torch_dtype: str = ""
     environment: dict[str, str | None] = {}
+    recursion_room: int = 0  # how much deeper calls may go
     reads_output: bool = False
     patches: list[Patch] = []
 

@@ -159,7 +159,9 @@ def replacement_for(patch: Patched, module: Proxy) -> Any:
     return spy if type(replacement) is FunctionType else partial(spy)  # only a function binds
 
 
-class _Global(Attribute):
+class _Entry(Attribute):
+    """An entry of a dict."""
+
     def read(self) -> Any:
         return self._target[self._name]
 
@@ -173,7 +175,9 @@ def _places_of(original: Any, replacement: Any, depth: int = 0) -> Iterator[Attr
     if type(replacement) is FunctionType:
         places += [Attribute(cell, "cell_contents") for cell in _filled(replacement.__closure__)]
         used = replacement.__globals__.keys() & set(replacement.__code__.co_names)
-        places += [_Global(replacement.__globals__, name) for name in used]
+        places += [_Entry(replacement.__globals__, name) for name in used]
+        defaults = replacement.__kwdefaults__ or {}
+        places += [_Entry(defaults, name) for name in defaults]
         replacement = vars(replacement).get("mock", replacement)  # made by autospec
     if hasattr(type(replacement), "side_effect"):
         places += [Attribute(replacement, "side_effect"), Attribute(replacement, "_mock_wraps")]

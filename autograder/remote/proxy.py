@@ -17,7 +17,8 @@ from autograder.remote.remote_class import ClassInfo, claimed_classes, decode_cl
 _MAX_LENGTH = 10**7
 _MAX_ITEMS = 100_000
 _NAMED = {"builtins:module", "builtins:type", "builtins:function", "builtins:method"}
-# Libraries look for many other such names, to hand an object the operands of a computation.
+# Libraries look for many other such names, and pandas for `_typ`, to hand an object the operands
+# of a computation.
 _READABLE_DUNDERS = {"__name__", "__qualname__", "__annotations__", "__defaults__", "__all__"}
 _READABLE_DUNDERS |= {"__sklearn_clone__", "__sklearn_tags__", "__sklearn_is_fitted__"}
 
@@ -86,7 +87,7 @@ class Proxy(metaclass=_ProxyType):
         __tracebackhide__ = True
         if name in self._members:
             return self._members[name]
-        if name.startswith(("__", "_pytest")) and name not in _READABLE_DUNDERS:
+        if name == "_typ" or (name.startswith(("__", "_pytest")) and name not in _READABLE_DUNDERS):
             raise AttributeError(name)
         if name in GUARDED_METHODS and self._handle and not self._connection.permits(name):
             raise AttributeError(f"a {self._class_name} is not the kind of value that has {name}")

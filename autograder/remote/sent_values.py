@@ -16,6 +16,7 @@ class SentValues:
     def __init__(self) -> None:
         self.arguments: dict[int, Any] = {}  # those that the sandbox may still change
         self.watched = Shared()  # those that the test may change, and the sandbox must then too
+        self.stale: set[int] = set()  # those that it changed, where the test's were left alone
         self._sent = 0
         self._read = 0
 
@@ -33,6 +34,12 @@ class SentValues:
         if number not in self.arguments:
             raise WireError("a change to an argument that it never had")
         return self.arguments[number]
+
+    def up_to_date(self) -> dict[int, Any]:
+        """The arguments that are the same on both sides."""
+        if not self.stale:
+            return self.arguments
+        return {n: value for n, value in self.arguments.items() if n not in self.stale}
 
     def keep(self, numbers: list[int]) -> list[int]:
         """Forget the arguments that the code no longer holds. Returns those not yet watched."""

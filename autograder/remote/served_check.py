@@ -231,7 +231,7 @@ class ServedCheck:
     def _fill_reply(self, reply: Reply, packer: Packer, value: Any, is_attribute: bool) -> None:
         if self._arguments.entries:
             reply.kept = list(self._arguments.entries)
-            packer.origin = self._arguments.origin
+            packer.arguments = self._arguments.numbers()
         reply.value = packer.pack(value)
         if is_attribute and not reply.raised:
             self._attributes += packer.mutables

@@ -91,11 +91,6 @@ class Shared:
                 del self.entries[number]
         return changed
 
-    def origin(self, array: np.ndarray) -> list[Any]:
-        """If the array is one of these, or a view of one: its number, offset and strides."""
-        for number, entry in self.entries.items():
-            if array is entry.value:
-                return [number, 0, array.strides]
-            if array.base is entry.value:
-                return [number, array.ctypes.data - entry.value.ctypes.data, array.strides]  # type: ignore[union-attr]
-        return []
+    def numbers(self) -> dict[int, int]:
+        """Each value's number, by its id."""
+        return {id(entry.value): number for number, entry in self.entries.items()}

@@ -18,7 +18,6 @@ _TIMES = (datetime.date, datetime.time, datetime.timedelta)
 _VIEWS = (KeysView, ValuesView, ItemsView)
 _MAX_INTEGER_BYTES = 100_000
 _MAX_DIGITS = 100_000  # and the largest exponent: 1e999999999 takes hours to compare with a float
-_MAX_RANGE = 10**9
 _FACTORIES = {kind.__name__: kind for kind in (int, float, str, list, set, dict)}
 _FROM_TEXT: dict[str, Any] = {
     "datetime": datetime.datetime.fromisoformat,
@@ -91,10 +90,7 @@ def put_together(parts: Any) -> Any:
         case ("slice", start, stop, step):
             return slice(start, stop, step)
         case ("range", int(start), int(stop), int(step)):
-            numbers_ = range(start, stop, step)
-            if len(numbers_) > _MAX_RANGE:
-                raise ValueError("too long a range")
-            return numbers_
+            return range(start, stop, step)
         case ("int" | "fraction" | "decimal" | "float" | "complex", *_):
             return _number_from(parts)
     return _collection_from(parts)

@@ -8,16 +8,19 @@ import builtins
 import os
 import sys
 import warnings
+from _tracemalloc import is_tracing
 from collections.abc import Callable, Collection
 from typing import Any, Self
 
 import numpy as np
 
 from autograder.remote import figures, patches, random_states
+from autograder.remote.apply_settings import stack_depth
 from autograder.remote.edits import ABSENT, Edits
 from autograder.remote.messages import Patch, Settings, WarningFilter
 from autograder.remote.names import name_of
 from autograder.remote.patches import Patched
+from autograder.remote.refusal import Unsupported
 
 _NUMPY_DEFAULTS = {"divide": "warn", "over": "warn", "under": "ignore", "invalid": "warn"}
 _PYTEST_VARIABLE = os.environ.encodekey("PYTEST_CURRENT_TEST")  # it holds a hidden test's name
@@ -26,6 +29,10 @@ _PYTEST_VARIABLE = os.environ.encodekey("PYTEST_CURRENT_TEST")  # it holds a hid
 def _environment() -> dict[Any, Any]:
     """Our only use of this private attribute. `os.environ` is too slow to compare at each call."""
     return os.environ._data  # type: ignore[attr-defined]
+
+
+def _interpreter_state() -> tuple[Any, ...]:
+    return sys.getrecursionlimit(), is_tracing(), sys.getprofile(), sys.gettrace()
 
 
 class Surroundings:
@@ -43,6 +50,7 @@ class Surroundings:
         self._stdout, self._stderr = sys.stdout, sys.stderr
         self._stdin, self._input = sys.stdin, builtins.input
         self._environment = _environment().copy()
+        self._interpreter = _interpreter_state()
 
     def __enter__(self) -> Self:
         patches.watch_patching()
@@ -75,11 +83,26 @@ class Surroundings:
             found |= _torch_settings(sys.modules["torch"])
         if _environment() != self._environment and (changes := self._changed_variables()):
             found["environment"] = changes
+        if _interpreter_state() != self._interpreter:
+            found |= self._interpreter_settings()
         if echo or self.output_is_redirected:
             found["reads_output"] = True
         if patches.patched or sys.stdin is not self._stdin or builtins.input is not self._input:
             found["patches"] = [_patch(patch, pack_replacement) for patch in self._patches()]
         return Settings(**found) if found else None
+
+    def _interpreter_settings(self) -> dict[str, Any]:
+        limit, *watchers = _interpreter_state()
+        usual_limit, *usual_watchers = self._interpreter
+        is_debugging = "bdb" in sys.modules and isinstance(
+            getattr(sys.gettrace(), "__self__", None), sys.modules["bdb"].Bdb
+        )
+        if any(watchers) and watchers != usual_watchers and not is_debugging:
+            raise Unsupported(
+                "tracemalloc, a profiler or a tracer sees only the test's process. Start it inside "
+                "a function that `in_sandbox` runs, and return what it measured."
+            )
+        return {} if limit == usual_limit else {"recursion_room": limit - stack_depth()}
 
     def _changed_variables(self) -> dict[str, str | None]:
         changed = {key for key, _ in _environment().items() ^ self._environment.items()}

@@ -90,7 +90,7 @@ class TensorLink:
         self._sign = sign
         self._change = change
         self._linked: dict[int, _Linked] = {}
-        self._numbers: dict[int, int] = {}  # of the leaves, by their id
+        self._numbers: dict[int, int] = {}  # by the tensor's id
         self._count = 0
         self.unsent: list[int] = []  # numbered for a frame that has not left yet
 
@@ -100,7 +100,7 @@ class TensorLink:
         if (number := self.graphs.number_of_copy(tensor)) is not None:
             return "tensor", "your result", number
         number = self._new_number()
-        self._link(number, tensor).note_values()
+        self._link_result(number, tensor)
         leaves, results = self.graphs.keep(number, tensor)
         # A leaf's values stay here unless it crosses in its own right: they may be a secret.
         sources = [self._leaf(leaf, with_values=False) for leaf in leaves]
@@ -129,9 +129,12 @@ class TensorLink:
         self.drop([number])
         linked = self._linked[number] = _Linked(tensor)
         linked.note_gradient()
-        if tensor.is_leaf:
-            self._numbers[id(tensor)] = number
+        self._numbers[id(tensor)] = number
         return linked
+
+    def _link_result(self, number: int, tensor: torch.Tensor) -> None:
+        """Only its values are watched. To hold its graph would keep the other side's alive too."""
+        self._link(number, tensor.detach()).note_values()
 
     def _is_own(self, number: int) -> bool:
         return number * self._sign > 0
@@ -139,7 +142,9 @@ class TensorLink:
     def put_together(self, parts: Parts) -> torch.Tensor:
         match parts:
             case ("leaf", int(number), traits, contents):
-                return self._leaf_from(number, traits, contents)
+                tensor = self._leaf_from(number, traits, contents)
+                if self._linked[number].values is not None:  # or it could return a secret unseen
+                    return tensor
             case ("your result", int(number)):
                 return self.graphs.result(number)
             case ("result", int(number), contents, list(leaves), list(results)):
@@ -156,7 +161,7 @@ class TensorLink:
         # The sandbox computed under the test's `no_grad`, but the test knew nothing of the code's.
         with torch.set_grad_enabled(self._sign > 0 or torch.is_grad_enabled()):
             tensor = self.graphs.attach(number, values, sources, results)
-        self._link(number, tensor).note_values()
+        self._link_result(number, tensor)
         return tensor
 
     def _leaf_from(self, number: int, traits: Any, contents: Any) -> torch.Tensor:

@@ -69,7 +69,9 @@ def tensor_from(contents: Any) -> Any:
 
     match contents:
         case (np.ndarray() as array, torch.dtype() as dtype, str(layout)):
-            tensor = torch.from_numpy(np.require(array, requirements="W")).to(dtype)
+            tensor = torch.from_numpy(np.require(array, requirements="W"))
+            if dtype is torch.bfloat16:
+                tensor = tensor.to(dtype)
             if layout in _SPARSE:
                 return tensor.to_sparse(layout=getattr(torch, layout))
             return tensor

@@ -108,7 +108,7 @@ def lay_out(folder, idioms):
     works = {f"plain/{name}.py": work(number) for number, name in enumerate(WORKS)}
     files = {
         "course/grading.yml": "seed: 5\nassignments:\n  work:\n    questions: {all: 1}\n"
-        "    limits: {cpu_seconds: 30}",
+        "    limits: {cpu_seconds: 30, memory_mb: 600}",
         "course/solutions/work/work.py": work(0),
         "course/assignments/work/units.py": "MM_PER_INCH = 25.4",
         "course/tests/hidden/work/test_work.py": tests,
