@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError, unknown
 from autograder.files.tables import Table, fold
-from autograder.lms.moodle_worksheet import NUMBER, Worksheet
+from autograder.lms.moodle_worksheet import DECIMAL_MARKS, NUMBER, Worksheet
 from autograder.lms.roster import Roster
 
 _HEADINGS = {  # of a column that takes a grade
@@ -139,8 +139,9 @@ def _maximum(text: str) -> float:
 
 def read_number(text: str) -> float | None:
     """A number whose last comma or dot is its decimal mark."""
+    dotted = re.sub(f"[{DECIMAL_MARKS}]", ".", text)
     try:
-        return float(re.sub(r"\s|[.,](?=.*[.,])", "", text).replace(",", "."))
+        return float(re.sub(r"\s|\.(?=.*\.)", "", dotted))
     except ValueError:
         return None
 

@@ -15,7 +15,7 @@ from autograder.gradebook.sent import Sent
 from autograder.lms.feedback_upload import comment_on, pack_pages, without_ours
 from autograder.lms.grade_columns import GradeColumn, grade_column, read_number, uses_decimal_comma
 from autograder.lms.match_students import ExportReport, pair_up, recipient, scaled, scaling
-from autograder.lms.moodle_worksheet import StatusReader, locked_word
+from autograder.lms.moodle_worksheet import NUMBER, StatusReader, locked_word
 from autograder.lms.roster import NAMES, Person, Roster, read_roster
 from autograder.lms.times import TimeReader
 from autograder.reports.text import number
@@ -159,7 +159,7 @@ class _Upload:
 
 def _is_typed(cell: str, lms: str, ours: list[Sent]) -> bool:
     """Whether the cell holds a grade other than these."""
-    found = re.search(r"-?\d[\d.,]*", cell)
+    found = re.search(f"-?{NUMBER.pattern}", cell)
     if not found:  # a letter grade, unless it is Blackboard's word for work that waits
         return lms != "blackboard" and bool(cell.strip("-"))
     score = read_number(found[0])

@@ -20,7 +20,8 @@ from autograder.gradebook.model import LmsStatus
 from autograder.lms.times import TimeReader
 
 PARTICIPANT = re.compile(r"(?P<word>\D{2,})(?P<number>\d+)")
-NUMBER = re.compile(r"\d[\d.,]*")
+DECIMAL_MARKS = ".,\u066b\u06d4"  # the last two are Arabic script's
+NUMBER = re.compile(rf"\d[\d{DECIMAL_MARKS}]*")
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 # The language packs word a draft like `Draft (not submitted)`, and no other status has brackets.
 _UNSUBMITTED = re.compile(r"[(（]|^Draft|^Reopened")

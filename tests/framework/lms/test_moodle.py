@@ -64,6 +64,12 @@ def test_dates_drafts_and_locks_in_any_language(moodle, language):
     assert graded["1"].enrolment.identity.ids == ("s1@example.edu",)
 
 
+def test_a_decimal_mark_in_arabic_script(moodle):
+    students = [Student(1, "Ann Lee", 9), Student(2, "Bo Ek", 9, cell="12\u06d450")]
+    moodle.grade(students, worksheet(students, replace(LANGUAGES["fr"], maximum="20\u06d400")))
+    assert moodle.cells() == ["18", "12\u06d450"]
+
+
 def test_an_extension_that_is_still_running_leaves_the_cell_alone(moodle):
     students = [Student(1, "Ann Lee", 9), Student(2, "Bo Ek", extension=FRIDAY)]
     running = worksheet(students, ENGLISH).replace(b"9 October 2026", b"9 October 2099")
