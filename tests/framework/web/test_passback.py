@@ -127,9 +127,8 @@ def test_a_late_penalty_is_taken_once(school):
     until(lambda: staff.students(show="to_mark"))
     page = f"student?id={staff.students()[0]}"
     staff.post(page, kind="override", question="why", score="4", reason="Read on paper")
-    until(
-        lambda: isinstance(school.grade(assignment="essay"), float) and school.grade() != "nothing"
-    )
+    until(lambda: school.grade() != "nothing")
+    until(lambda: school.grade(assignment="essay") not in ("nothing", None))
     assert (school.grade(), school.grade(assignment="essay")) == (90, 50)
 
 

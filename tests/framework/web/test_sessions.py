@@ -10,7 +10,7 @@ from support import write
 from web.browser import CHROMIUM, QUIET, Https, assert_fits, hand_in
 from web.driver import Person, Server, words
 from web.lms import INSTRUCTOR, VOCABULARY, Lms, until
-from web.sample import MEAN, make_course
+from web.sample import MEAN, RIGHT, make_course
 
 SIGNED_OUT = "You are not signed in"
 
@@ -54,6 +54,17 @@ def test_from_picking_to_the_grade_in_a_cross_site_iframe(page, campus, system):
     assert all(cookie["secure"] and cookie["httpOnly"] for cookie in cookies)
     [session] = [cookie for cookie in cookies if cookie["name"] == "__Host-session"]
     assert session["partitionKey"]
+
+
+def test_where_the_iframe_gets_no_cookies_a_new_window_works(page, school):
+    # As `localhost`, the LMS is another site, and cookies without Secure stay out of its iframes.
+    address = school.moodle.page("ada", "stats", course=school.course)
+    page.goto(address.replace("127.0.0.1", "localhost"))
+    with page.expect_popup() as opened:
+        page.frame_locator("iframe").get_by_role("button", name="Open in a new window").click()
+    hand_in(opened.value, RIGHT)
+    expect(opened.value.locator(".score")).to_have_text("10 / 10")
+    until(lambda: school.grade(lms=school.moodle) == 100)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,8 @@
 """Dynamic Registration, the approval of courses, and a teacher's trial."""
 
+import threading
+from types import SimpleNamespace
+
 import pytest
 import requests
 from playwright.sync_api import expect
@@ -8,8 +11,11 @@ from web.driver import Person, words
 from web.lms import INSTRUCTOR, LEARNER, TEST_STUDENT, TOOL, Lms, until
 from web.sample import HIDDEN_INPUT, MEAN, PRYING
 
+from autograder.course.layout import Course
+from autograder.web import readiness
 from autograder.web.lti import registration
 from autograder.web.lti.platforms import Registry
+from autograder.web.site import Site
 
 
 @pytest.fixture
@@ -134,3 +140,19 @@ def test_canvas_s_test_student_is_on_trial_and_a_former_ta_can_be_enrolled(schoo
     school.server.command("lti", "enrol", student_id)
     school.student().upload(MEAN)
     until(lambda: school.grade() == 60)
+
+
+def test_judges_and_the_handout_are_ready_before_anyone_asks(school):
+    server = school.server
+    with server.gradebook() as book:
+        site = Site(Course(server.course), book, server.url)
+        started = []
+        grading = SimpleNamespace(worker=lambda assignment: started.append(assignment.name))
+        thread = threading.Thread(target=readiness.keep_ready, args=(site, grading))
+        thread.start()
+        until(lambda: "stats" in site.handouts._built)
+        site.stopping.set()
+        thread.join()
+        site.screener.close()
+    assert started == ["stats"]  # the others were due years ago
+    assert site.handouts.get(site.course.assignment("stats"), patience=0).startswith(b"PK")
