@@ -75,10 +75,7 @@ def _record_if_new(
     if earlier and _substance(earlier) == _substance(mark):
         return None
     if earlier and seen is not None and earlier.id > seen:
-        raise Unseen(
-            f"{earlier.made_by} changed this {mark.kind} after you opened the page. "
-            "Look at the change, and send yours again if it should still apply"
-        )
+        raise Unseen(f"{earlier.made_by} changed this {mark.kind} after you opened the page")
     if mark.kind == "extension":
         _check_that_it_extends(assignment, mark, grade)
     if mark.kind == "mark" and mark.score is not None:

@@ -25,17 +25,17 @@ _PASTED = re.compile(r"(?<=\]\()data:image/[a-z]+;base64,([A-Za-z0-9+/=]+)")
 
 def render(text: str, figures: Figures, pictures: Mapping[str, bytes] | None = None) -> Markup:
     """`pictures` holds what an image's address may name: attachments, and files handed in."""
-    named = dict(pictures or {})
+    pasted_pictures: dict[str, bytes] = {}
 
     def set_aside(pasted: re.Match[str]) -> str:
         """Colab pastes a picture into the text. It would take all the room, and parse slowly."""
         address = f"pasted-picture-{pasted.start()}"
         with suppress(ValueError):
-            named[address] = base64.b64decode(pasted[1])
+            pasted_pictures[address] = base64.b64decode(pasted[1])
         return address
 
     text = _PASTED.sub(set_aside, text)
-    state = {"figures": figures, "pictures": named}
+    state = {"figures": figures, "pasted": pasted_pictures, "pictures": pictures or {}}
     shown = Markup(_parser.render(visible(text[:MAX_CHARACTERS]), state))
     if len(text) > MAX_CHARACTERS:
         shown += left_out("The rest", "it is too long for this page")
@@ -52,7 +52,7 @@ def _formula(_: object, tokens: Sequence[Token], at: int, *__: object) -> str:
 def _image(_: object, tokens: Sequence[Token], at: int, __: object, state: dict[str, Any]) -> str:
     address = unquote(str(tokens[at].attrs["src"]))
     description = tokens[at].content or "A picture"
-    data = state["pictures"].get(posixpath.normpath(address))
+    data = state["pasted"].get(address) or state["pictures"].get(posixpath.normpath(address))
     if data is None:
         return str(left_out(description, f"{address[:200]} was not handed in"))
     return str(state["figures"].show(data, description))

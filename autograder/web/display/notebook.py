@@ -3,6 +3,7 @@
 import base64
 import posixpath
 import re
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import nh3
 from markupsafe import Markup
 
-from autograder.files.notebook import Notebook, NotebookCell, dig
+from autograder.files.notebook import NotebookCell, dig
 from autograder.files.submission import Files
 from autograder.reports.text import clip
 from autograder.web.display import code, markdown
@@ -29,19 +30,14 @@ _html_cleaner = nh3.Cleaner(
 )
 
 
-def pictures(files: Files, path: str, notebook: Notebook | None = None) -> dict[str, bytes]:
-    """What Markdown in the file at `path` can name as an image, by the address that it would use.
-
-    With `notebook`, that includes the attachments of all its cells.
-    """
+def pictures(files: Files, path: str) -> dict[str, bytes]:
+    """The files, by the address that Markdown in the file at `path` would give them."""
     folder = posixpath.dirname(path)
-    found = {posixpath.relpath(f"/{name}", f"/{folder}"): data for name, data in files.items()}
-    for cell in notebook.cells if notebook else ():
-        found |= attachments(cell)
-    return found
+    return {posixpath.relpath(f"/{name}", f"/{folder}"): data for name, data in files.items()}
 
 
 def attachments(cell: NotebookCell) -> dict[str, bytes]:
+    """The pictures that were pasted into a Markdown cell, by their address."""
     found = {}
     for name, bundle in cell.attachments.items():
         for kind in _PICTURES:
@@ -68,7 +64,7 @@ def render(files: Files, path: str, encodings: Sequence[str]) -> Markup:
 class _Page:
     """Renders cells, and keeps count of the room that is left."""
 
-    def __init__(self, files: Mapping[str, bytes]) -> None:
+    def __init__(self, files: dict[str, bytes]) -> None:
         self.room = MAX_CHARACTERS
         self._svg_room = MAX_SVG
         self._files = files
@@ -76,7 +72,7 @@ class _Page:
 
     def cell(self, cell: NotebookCell) -> Markup:
         if cell.kind == "markdown":
-            return self._markdown(cell.source, {**self._files, **attachments(cell)})
+            return self._markdown(cell.source, ChainMap(attachments(cell), self._files))
         if cell.kind == "raw":
             return self._plain(cell.source)
         parts = [

@@ -1,26 +1,24 @@
 """The page on which one answer is marked."""
 
-from inspect import cleandoc
 from typing import Any, NamedTuple
 
 from flask import abort, g, redirect, render_template, request, url_for
-from markupsafe import Markup
 from werkzeug import Response
 
 from autograder.errors import AutograderError
-from autograder.gradebook import attempts, staff_decisions
-from autograder.gradebook.model import Attempt, Grade, Mark
+from autograder.gradebook import staff_decisions
+from autograder.gradebook.model import Grade, Mark
 from autograder.gradebook.rubric import signed
 from autograder.gradebook.rubric_store import RubricStore, Seen, Verdict
 from autograder.reports.text import number
-from autograder.result import Question
 from autograder.web.access import class_of
-from autograder.web.display import code, markdown, notebook
+from autograder.web.display import markdown
 from autograder.web.display.figures import Figures
+from autograder.web.display.work import Work
 from autograder.web.marking.guide import guide_to
 from autograder.web.marking.pile import Pile, pages
 from autograder.web.staff.frame import status_of, typed, typed_id
-from autograder.web.staff.submission import graded_file, history, whole_notebook
+from autograder.web.staff.submission import history
 from autograder.web.tickets import digest
 
 _ANSWER = "/marking/<question>/<int(max=2147483647):attempt_id>"
@@ -72,6 +70,8 @@ def _page(pile: Pile, attempt_id: int, entry: Entry | None = None, **notices: st
     pile.claims.hold(attempt_id)
     store = pile.rubric(class_of(grade.student))
     mark = staff_decisions.present_mark(grade, attempt, pile.question)
+    # A form that comes back still speaks for what its marker had seen when they filled it in.
+    seen = typed_id("seen") if entry else staff_decisions.newest_decision(grade)
     guide, figures = guide_to(g.assignment, pile.question), Figures()
     return render_template(
         "marking/answer.html",
@@ -80,8 +80,7 @@ def _page(pile: Pile, attempt_id: int, entry: Entry | None = None, **notices: st
         attempt=attempt,
         number=number,
         question=question,
-        shown=_as_the_student_saw_it(attempt, question, figures),
-        notebook=whole_notebook(attempt) if request.args.get("notebook") else None,
+        work=Work(g.site.book, g.site.course, attempt),
         prompt=markdown.render(guide.prompt, figures),
         reference=markdown.render(guide.answer, figures),
         mark=mark if mark and mark.score is not None else None,
@@ -89,25 +88,14 @@ def _page(pile: Pile, attempt_id: int, entry: Entry | None = None, **notices: st
         history=[line for line in history(grade) if line.mark.question == pile.question],
         store=store,
         version=store.current(),
-        seen=staff_decisions.newest_decision(grade),
+        seen=seen,
+        unseen=mark if mark and mark.id > seen else None,
         entry=entry or _as_stored(store, mark),
         unsaved=entry is not None,
         draft_key=digest("draft", f"{g.visitor.identity} {request.path} {attempt.digest}"),
         also_open=pile.claims.of_others().get(attempt_id, ""),
         **notices,
     )
-
-
-def _as_the_student_saw_it(attempt: Attempt, question: Question, figures: Figures) -> Markup:
-    pictures = {}
-    if "![" in question.answer:
-        files, path = attempts.files(g.site.book, attempt), graded_file(attempt)
-        cells = code.as_notebook(files.get(path, b""), g.site.course.config.encodings)
-        pictures = notebook.pictures(files, path, cells)
-    shown = markdown.render(cleandoc(question.answer), figures, pictures)
-    for place, png in enumerate(question.figures, 1):
-        shown += figures.show(png, f"Figure {place}")
-    return shown
 
 
 def _as_stored(store: RubricStore, mark: Mark | None) -> Entry:
@@ -132,11 +120,11 @@ def mark(question: str, attempt_id: int) -> Response | tuple[str, int]:
     pile, entry = Pile(question), _as_typed()
     grade, number = pile.find(attempt_id)
     store = pile.rubric(class_of(grade.student))
-    seen = Seen(typed_id("seen"), typed_id("rubric"))
+    seen = Seen(typed_id("replace") or typed_id("seen"), typed_id("rubric"))
     try:
         if "add" in request.form:
             entry, added = _add_item(store, entry)
-            return _page(pile, attempt_id, entry, added=added, seen_before=str(seen.decision)), 200
+            return _page(pile, attempt_id, entry, added=added), 200
         _save(store, grade, number, entry, seen)
     except AutograderError as error:
         return _page(pile, attempt_id, entry, refusal=str(error)), status_of(error)

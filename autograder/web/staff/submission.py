@@ -4,15 +4,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 from flask import abort, g, redirect, render_template, request, url_for
-from markupsafe import Markup
 from werkzeug import Response
 
 from autograder.errors import AutograderError
-from autograder.gradebook import attempts, staff_decisions
-from autograder.gradebook.model import Attempt, Grade, Mark
+from autograder.gradebook import staff_decisions
+from autograder.gradebook.model import Grade, Mark
 from autograder.web import zips
 from autograder.web.class_summary import Standing
-from autograder.web.display import code, notebook
+from autograder.web.display.work import Work
 from autograder.web.staff.frame import grade_of, pages, status_of, typed, typed_id
 from autograder.web.student import feedback
 
@@ -31,38 +30,19 @@ def submission(refusal: str = "") -> str:
     grade = grade_of(request.args["id"])
     number = _attempt_asked(grade)
     attempt = grade.attempts[number - 1] if number else None
-    listings, whole = [], None
-    if attempt and request.args.get("notebook"):
-        whole = whole_notebook(attempt)
-    elif attempt:
-        files, encodings = attempts.files(g.site.book, attempt), g.site.course.config.encodings
-        listings = code.listings(files, graded_file(attempt), encodings)
+    work = Work(g.site.book, g.site.course, attempt) if attempt else None
     return render_template(
         "staff/submission.html",
         grade=grade,
         standing=Standing.of(grade),
         number=number,
         attempt=attempt,
-        listings=listings,
-        notebook=whole,
+        work=work,
         feedback=feedback(grade, number, staff=True) if number else None,
         history=history(grade),
         seen=staff_decisions.newest_decision(grade),
         refusal=refusal,
     )
-
-
-def graded_file(attempt: Attempt) -> str:
-    return attempt.result.file if attempt.result else ""
-
-
-def whole_notebook(attempt: Attempt) -> Markup:
-    """The file that was graded, for the template `notebook_frame` in staff/parts.html."""
-    files = attempts.files(g.site.book, attempt)
-    paths = code.code_paths(files, graded_file(attempt))
-    if not paths:
-        return Markup("<p>There is no .py or .ipynb file.</p>")
-    return notebook.render(files, paths[0], g.site.course.config.encodings)
 
 
 def _attempt_asked(grade: Grade) -> int | None:

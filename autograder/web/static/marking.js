@@ -221,10 +221,9 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("click", (event) => {
-  if (event.target.id === "discard") {
+  if (event.target.closest(".discard")) {
     dropDraft();
     leaving = true;
-    location.replace(byId("verdict").action);
   } else if (event.target.closest("[data-keeps-draft]")) {
     leaving = keepDraft() && !(event.ctrlKey || event.metaKey || event.shiftKey);
   } else if (event.target.closest("[data-leaves]") && isUnsaved()) {

@@ -118,12 +118,12 @@ def test_two_markers_at_once(team, new_page, way_in):
     expect(refusal).to_contain_text(re.compile("Kim changed this mark.*Too short", re.S))
     expect(bea.comment).to_have_value("Nearly")
     until(lambda: team.lms.grades.get((f"{way_in}.essay", "cem")) == 20)  # Kim's, less for lateness
-    bea.press("Enter")  # now that she has seen it
+    with bea.page.expect_response(lambda response: response.status == 409):
+        bea.press("Enter")  # a second Enter may be a slip, so it replaces nothing
+    bea.click("Replace it with mine", "button")
     bea.sees("has 2 of 4")
 
     kim.click("Rubric and marks")
-    if way_in == "link" and kim.view.get_by_role("navigation", name="Class").count():
-        kim.view.get_by_role("navigation", name="Class").get_by_role("link").last.click()
     kim.view.get_by_label("Points", exact=True).fill("-2")
     kim.click("Save", "button")
     kim.sees("2 marks changed")
@@ -158,7 +158,7 @@ def test_no_key_leaves_what_is_typed(marker, school):
     marker.page.keyboard.down("Enter")  # still held
     marker.page.keyboard.up("Enter")
     expect(marker.view.get_by_role("alert")).to_be_hidden()
-    marker.click("Discard", "button")
+    marker.click("Discard")
     expect(marker.comment).to_have_value("")
     marker.is_at("By bob.")
     marker.press("ArrowLeft")
