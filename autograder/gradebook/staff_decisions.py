@@ -141,18 +141,14 @@ def _check_that_it_counts(
 
 def deadline_from(assignment: Assignment, grade: Grade, mark: Mark) -> datetime | None:
     """The deadline that this decision alone gives; None unless it grants an extension."""
-    return _deadline(assignment, grade, mark.until) if mark.until else None
-
-
-def _deadline(assignment: Assignment, grade: Grade, *extensions: str) -> datetime | None:
-    """The student's due time, from their LMS or from grading.yml, with just these extensions."""
-    launch = grade.enrolment.launch
+    if not (mark.until and grade.due):
+        return None
     timezone = assignment.course.config.timezone
-    return assignment.config.deadline(timezone, extensions, due=launch.due if launch else None)
+    return assignment.config.deadline(timezone, [mark.until], due=grade.due)
 
 
 def _check_that_it_extends(assignment: Assignment, mark: Mark, grade: Grade) -> None:
-    due = _deadline(assignment, grade)
+    due = grade.due
     if due is None:
         raise AutograderError(f"{assignment.name} has no `due` in grading.yml to extend")
     if deadline_from(assignment, grade, mark) == due:
@@ -164,7 +160,7 @@ def _check_that_it_extends(assignment: Assignment, mark: Mark, grade: Grade) -> 
 def further_extension(assignment: Assignment, grade: Grade, typed: str) -> str:
     """The extension that moves this student's present deadline by a length, or on to a date."""
     timezone = assignment.course.config.timezone
-    if grade.deadline is None or grade.deadline == _deadline(assignment, grade):
+    if grade.deadline is None or grade.deadline == grade.due:
         return typed
     until = extended(grade.deadline, typed, timezone)
     if until.timestamp() <= grade.deadline.timestamp():
