@@ -114,7 +114,8 @@ class RubricStore:
                 "made_at": time.time(),
             }
             connection.execute(rubrics.insert(), row)
-            if set(before.items) < set(after.items):
+            only_added = set(before.items) <= set(after.items)
+            if only_added and before.from_full_marks == after.from_full_marks:
                 return Changed(after, 0)  # no mark uses a new item
             return Changed(after, self._mark_again(self.current(), f"{made_by} (rubric change)"))
 

@@ -54,7 +54,7 @@ class Grading:
         """Whether a faulty line is still to be searched for. If so, see to it that it will be."""
         if not (attempt.result and attempt.result.search_due) or self.problem(assignment):
             return False
-        if attempt.version != assignment.version():
+        if attempt.version != self.site.version(assignment):
             return False
         self.worker(assignment).search_later(attempt)
         return True

@@ -33,7 +33,7 @@ def page() -> Response | str:
     found = [
         row for row in people if search.matches(query, row.name, row.student, *row.ids.values())
     ]
-    rows, paging = paged(found)
+    rows, paging = paged(sorted(found, key=lambda row: search.plain(row.name or row.student)))
     columns = [_column(assignment) for assignment in assignments]
     return render_template(
         "staff/home.html", columns=columns, anyone=bool(people), rows=rows, paging=paging
@@ -47,5 +47,5 @@ def _in_class(student: str) -> bool:
 def _column(assignment: Assignment) -> Column:
     everyone = g.site.standings.read(assignment)
     lines = {student: line for student, line in everyone.items() if _in_class(student)}
-    version = assignment.version() if lines else ""
+    version = g.site.version(assignment) if lines else ""
     return Column(assignment, lines, {s for s, line in lines.items() if line.stale(version)})

@@ -17,6 +17,7 @@ from autograder.web.display.figures import Figures
 from autograder.web.display.work import Work
 from autograder.web.marking.guide import guide_to
 from autograder.web.marking.pile import Pile, pages
+from autograder.web.marking.rubric_form import TypedItem
 from autograder.web.staff.frame import status_of, typed, typed_id
 from autograder.web.staff.submission import history
 from autograder.web.tickets import digest
@@ -32,8 +33,7 @@ class Entry(NamedTuple):
     items: tuple[int, ...] = ()
     score: str = ""
     comment: str = ""
-    new_points: str = ""
-    new_text: str = ""
+    new: TypedItem = TypedItem()  # to add to the rubric
 
 
 @pages.app_template_global()
@@ -111,7 +111,7 @@ def _as_stored(store: RubricStore, mark: Mark | None) -> Entry:
 
 def _as_typed() -> Entry:
     items = tuple(request.form.getlist("item", type=int))
-    return Entry(items, typed("score"), typed("comment"), typed("new_points"), typed("new_text"))
+    return Entry(items, typed("score"), typed("comment"), TypedItem.read("new"))
 
 
 @pages.post(_ANSWER)
@@ -136,13 +136,12 @@ def mark(question: str, attempt_id: int) -> Response | tuple[str, int]:
 
 def _add_item(store: RubricStore, entry: Entry) -> tuple[Entry, str]:
     """The form with the new item ticked, and that item."""
-    points, text = staff_decisions.parse_score(entry.new_points), " ".join(entry.new_text.split())
-    item = store.change(lambda rubric: rubric.adding(points, text), g.visitor.name).rubric.items[-1]
+    item = store.change(entry.new.added_to, g.visitor.name).rubric.items[-1]
     return Entry((*entry.items, item.id), "", entry.comment), str(item)
 
 
 def _save(store: RubricStore, grade: Grade, number: int, entry: Entry, seen: Seen) -> None:
-    if entry.new_points or entry.new_text:
+    if any(entry.new):
         raise AutograderError("a new rubric item is typed in. Add it, or clear it, first")
     score = staff_decisions.parse_score(entry.score) if entry.score else None
     verdict = Verdict(entry.items, score, entry.comment)

@@ -1,23 +1,22 @@
 """The list of written questions, and each one's page: its rubric, and the marks so far."""
 
 from collections import Counter
-from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 from flask import abort, g, redirect, render_template, request, url_for
-from msgspec.structs import replace
 from werkzeug import Response
 
 from autograder.errors import AutograderError
 from autograder.gradebook import staff_decisions
-from autograder.gradebook.rubric import Item, Rubric, differences
+from autograder.gradebook.rubric import Item, differences
 from autograder.gradebook.rubric_store import Version
 from autograder.gradebook.web_tables import classes
 from autograder.web.access import class_of
 from autograder.web.marking.pile import Answer, Pile, pages
-from autograder.web.staff.frame import paged, status_of, typed, typed_id
+from autograder.web.marking.rubric_form import Edits
+from autograder.web.staff.frame import paged, status_of, typed_id
 
 
 class Row(NamedTuple):
@@ -39,7 +38,7 @@ def questions() -> str:
 
 
 @pages.get("/marking/<question>")
-def rubric(question: str, refusal: str = "") -> str:
+def rubric(question: str, edits: Edits | None = None, refusal: str = "") -> str:
     pile = Pile(question)
     titles = _classes(pile)
     store = pile.rubric(_class_asked(titles))
@@ -64,6 +63,7 @@ def rubric(question: str, refusal: str = "") -> str:
         titles=titles,
         store=store,
         version=versions[-1],
+        edits=edits or Edits(),
         uses=uses,
         only=None if only is None else versions[-1].rubric.item(only),
         rows=shown,
@@ -95,37 +95,14 @@ def _class_asked(titles: dict[int, str]) -> int:
 def change_rubric(question: str) -> Response | tuple[str, int]:
     pile = Pile(question)
     store = pile.rubric(_class_asked(_classes(pile)))
+    edits = Edits.read(seen=store.as_of(typed_id("rubric")))
     try:
-        edit = _typed_edit(seen=store.as_of(typed_id("rubric")))
-        changed = store.change(edit, g.visitor.name).marks
+        changed = store.change(edits.apply, g.visitor.name).marks
     except AutograderError as error:
-        return rubric(question, str(error)), status_of(error)
+        return rubric(question, edits, str(error)), status_of(error)
     place: dict[str, Any] = {
         "question": question,
         "of": store.class_id,
         "answer": request.args.get("answer"),
     }
     return redirect(url_for(".rubric", **place, changed=changed), 303)
-
-
-def _typed_edit(seen: Rubric) -> Callable[[Rubric], Rubric]:
-    """The change that the form asks for. An item that is no longer as `seen` is left alone."""
-    action, item_id = typed("action"), typed_id("item")
-
-    def edit(present: Rubric) -> Rubric:
-        if action == "start":
-            return replace(present, from_full_marks=typed("start") == "full")
-        if action != "add" and (
-            not seen.item(item_id) or present.item(item_id) != seen.item(item_id)
-        ):
-            raise staff_decisions.Unseen(
-                "this item was changed after you opened the page. Its history is below"
-            )
-        if action == "remove":
-            return present.removing(item_id)
-        points, text = staff_decisions.parse_score(typed("points")), " ".join(typed("text").split())
-        if action == "add":
-            return present.adding(points, text)
-        return present.changing(Item(item_id, points, text))
-
-    return edit

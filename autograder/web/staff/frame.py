@@ -51,8 +51,9 @@ def grade_of(student: str) -> Grade:
 
 @pages.app_template_global()
 def tests_version() -> str:
+    """The same throughout one page."""
     if "tests_version" not in g:
-        g.tests_version = g.assignment.version()
+        g.tests_version = g.site.version(g.assignment)
     return g.tests_version
 
 

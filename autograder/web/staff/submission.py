@@ -30,7 +30,10 @@ def submission(refusal: str = "") -> str:
     grade = grade_of(request.args["id"])
     number = _attempt_asked(grade)
     attempt = grade.attempts[number - 1] if number else None
-    work = Work(g.site.book, g.site.course, attempt) if attempt else None
+    work, results = None, None
+    if number and attempt:
+        work = Work(g.site.book, g.site.course, attempt)
+        results = feedback(grade, number, staff=True, show_answer=work.answer)
     return render_template(
         "staff/submission.html",
         grade=grade,
@@ -38,7 +41,7 @@ def submission(refusal: str = "") -> str:
         number=number,
         attempt=attempt,
         work=work,
-        feedback=feedback(grade, number, staff=True) if number else None,
+        feedback=results,
         history=history(grade),
         seen=staff_decisions.newest_decision(grade),
         refusal=refusal,

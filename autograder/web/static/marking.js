@@ -6,7 +6,7 @@ const STILL_OPEN_MS = 30_000;
 const SAVE_TIMEOUT_MS = 30_000;
 const DRAFT_LIFE_MS = 7 * 24 * 3600 * 1000;
 const DRAFT_PREFIX = "marking-draft-";
-const TEXT_FIELDS = ["score", "comment", "new_points", "new_text"];
+const TEXT_FIELDS = ["score", "comment", "points-new", "text-new"];
 
 let saving = false;
 let leaving = false; // on purpose, so the browser need not ask

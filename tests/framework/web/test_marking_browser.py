@@ -236,6 +236,9 @@ def test_an_answer_and_its_notebook_run_nothing_and_fetch_nothing(school, new_pa
     expect(inside.locator("body")).to_have_css("margin-left", "0px")  # our styles reach it
     expect(marker.comment).to_have_value("Kept while I look")
     assert_fits(marker.view)
+    marker.click("Discard")
+    marker.click("Student's page")
+    expect(marker.view.locator(".feedback mfrac")).to_be_visible()
     assert "ran" not in [frame.title() for frame in page.frames]
     assert not [url for url in asked if url.startswith(outside)]
 

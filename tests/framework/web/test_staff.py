@@ -14,6 +14,11 @@ from autograder.gradebook.database import Gradebook
 from autograder.result import Hold, Question, Result
 
 
+def item(name, points, text):
+    """A row of the rubric's form."""
+    return {f"points-{name}": points, f"text-{name}": text}
+
+
 def withdraw_newest(staff, page):
     return send(staff, page, withdraw=fields(staff.get(page).text)["withdraw"])
 
@@ -23,7 +28,7 @@ def test_staff_see_and_change_only_their_own_class(school):
     staff = school.staff("essay")
     [ada], answer = staff.students(), first_answer(staff)
     staff.post(answer, score="1", comment="A private remark")
-    send(staff, "marking/why", action="add", points="1", text="A private remark too")
+    send(staff, "marking/why", **item("new", "1", "A private remark too"))
     for place in ({"course": f"{school.course}b"}, {"lms": school.other_canvas}):
         hand_in_essay(school.student("bob", "essay", **place), "Theirs")
         stranger = school.staff("essay", **place)
@@ -152,14 +157,14 @@ def test_an_overridden_question_takes_no_mark_and_does_not_say_passed(school):
 def test_a_rubric_item_that_a_colleague_changed_is_not_replaced(school):
     hand_in_essay(school.student("ada", "essay"), "Mine")
     staff = school.staff("essay")
-    seen = fields(send(staff, "marking/why", action="add", points="+1", text="Right").text)[
-        "rubric"
-    ]
+    send(staff, "marking/why", **item("new", "+1", "Right"))
+    seen = fields(send(staff, "marking/why", **item("new", "1", "Clear")).text)["rubric"]
     send(staff, first_answer(staff), item="0")
-    edit = {"action": "change", "item": "0", "text": "Right", "rubric": seen}
-    assert "1 mark changed" in words(staff.post("marking/why", points="2,5", **edit))
-    for late in (edit | {"points": "3"}, edit | {"action": "remove"}):
-        assert staff.post("marking/why", **late).status_code == 409
+    form = {"rubric": seen, "start": "zero", **item(0, "+1", "Right"), **item(1, "+1", "Clear")}
+    assert "1 mark changed" in words(staff.post("marking/why", **form | item(0, "2,5", "Right")))
+    for late in (item(0, "3", "Right"), {"remove-0": "on"}):
+        assert staff.post("marking/why", **form | late).status_code == 409
+    assert "No mark changed" in words(staff.post("marking/why", **form | item(1, "2", "Clear")))
     assert "Answer 1 2.5 A" in words(staff.get("marking/why", item=0))
 
 
