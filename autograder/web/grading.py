@@ -207,9 +207,8 @@ class _Shift:
             taken.append(self._stale.popleft())
         for attempt, files in zip(taken, attempts.files_of_each(self.book, taken), strict=True):
             self._grading[self._watched(self._grade(attempt, files))] = attempt
-        while (
-            self.worker.to_search and not self._grading and len(self._searching) < self.judges.jobs
-        ):
+        searchers = max(1, self.judges.jobs - 1)  # the last judge stays free for the next upload
+        while self.worker.to_search and not self._grading and len(self._searching) < searchers:
             self._search(min(self.worker.to_search.copy()))
 
     def _grade(self, attempt: Attempt, files: Files) -> Future[Result]:

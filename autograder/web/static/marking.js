@@ -160,7 +160,7 @@ function show(page, address) {
   saving = false;
   begin();
   if (address) {
-    history.replaceState(null, "", address);
+    history.replaceState(history.state, "", address);
     scrollTo(0, 0);
   } else {
     byId("refusal").scrollIntoView({ block: "nearest" });

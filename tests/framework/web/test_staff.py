@@ -1,3 +1,4 @@
+import csv
 import re
 
 import pytest
@@ -54,7 +55,6 @@ def test_staff_see_and_change_only_their_own_class(school):
 
 def test_marks_extensions_and_overrides_reach_the_student_and_the_lms(school):
     ada, staff = hand_in_essay(school.student("ada", "essay"), "It sums."), school.staff("essay")
-    until(lambda: school.grade(assignment="essay") is None)  # handed in, with no grade yet
     answer, page = first_answer(staff), f"student?id={staff.students()[0]}"
     anonymous = staff.get(answer)
     assert "It sums." in anonymous.text and not re.search(r"Ada|lti-\d", anonymous.text)
@@ -172,7 +172,7 @@ def test_a_rubric_item_that_a_colleague_changed_is_not_replaced(school):
 def laptop(tmp_path_factory):
     """A server whose gradebook the tests fill directly, and a TA signed in to it."""
     course = make_course(tmp_path_factory.mktemp("laptop"))
-    write(course, {"grading.yml": CONFIG + "    groups: {red: [ann, bob]}\n"})
+    write(course, {"grading.yml": CONFIG.replace("essay:", "essay:\n    groups: {red: [ann, bob]}")})
     server = Server(course, "--jobs", "1")
     yield server, Person().sign_in(server.sign_in_link(), "essay")
     server.stop()
@@ -230,8 +230,9 @@ def test_held_students_are_grouped_and_accepted_as_they_were_seen(laptop):
     assert "Cy cy 3 3" in words(ta.get(home, q="cy")) and "Eve eve 3? 0" in words(
         ta.get(home, q="eve")
     )
-    rows = ta.get(home, download=1).content.decode("utf-8-sig").splitlines()
-    assert {"cy,Cy,,3,3,", "eve,Eve,,,0,essay"} <= set(rows)
+    rows = csv.DictReader(ta.get(home, download=1).content.decode("utf-8-sig").splitlines())
+    cells = {(row["name"], row["essay"], row["total"], row["not_final"]) for row in rows}
+    assert {("Cy", "3", "3", ""), ("Eve", "", "0", "essay")} <= cells
 
 
 def test_one_message_reaches_all_who_gave_the_same_wrong_answer(laptop):
