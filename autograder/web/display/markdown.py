@@ -3,12 +3,14 @@
 import base64
 import posixpath
 import re
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.ruler import StateBase
 from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
@@ -19,30 +21,72 @@ from autograder.web.display.figures import Figures, left_out
 from autograder.web.display.mathematics import formula
 
 MAX_CHARACTERS = 100_000  # not counting pictures that are pasted in as data: addresses
+PAGE_SECONDS = 3.0  # of CPU time; after it, text is shown as it was typed
 
 _PASTED = re.compile(r"(?<=\]\()data:image/[a-z]+;base64,([A-Za-z0-9+/=]+)")
 
 
-def render(text: str, figures: Figures, pictures: Mapping[str, bytes] | None = None) -> Markup:
-    """`pictures` holds what an image's address may name: attachments, and files handed in."""
-    pasted_pictures: dict[str, bytes] = {}
+class _OutOfTime(Exception):
+    pass
 
-    def set_aside(pasted: re.Match[str]) -> str:
-        """Colab pastes a picture into the text. It would take all the room, and parse slowly."""
-        address = f"pasted-picture-{pasted.start()}"
+
+class Markdown:
+    """Renders the Markdown of one page, until that has used up its time."""
+
+    def __init__(self) -> None:
+        self.figures = Figures()
+        self._seconds_left = PAGE_SECONDS
+
+    def render(self, text: str, pictures: Mapping[str, bytes] | None = None) -> Markup:
+        """`pictures` holds what an image's address may name: attachments, and files handed in."""
+        text, pasted = _without_pasted_pictures(text)
+        source = visible(text[:MAX_CHARACTERS])
+        deadline = time.thread_time() + self._seconds_left
+        state = {"text": _Text(self.figures, pasted, pictures or {}, deadline)}
+        try:
+            shown = Markup(_parser.render(source, state))
+        except _OutOfTime:
+            shown = Markup('<pre class="text">{}</pre>').format(source)
+        self._seconds_left = deadline - time.thread_time()
+        if len(text) > MAX_CHARACTERS:
+            shown += left_out("The rest", "it is too long for this page")
+        return shown
+
+
+class _Text(NamedTuple):
+    """What the parser's rules need to know about the text in hand."""
+
+    figures: Figures
+    pasted: Mapping[str, bytes]
+    pictures: Mapping[str, bytes]
+    deadline: float  # by the thread's CPU clock
+
+    def check_time(self) -> None:
+        if time.thread_time() > self.deadline:
+            raise _OutOfTime
+
+
+def _without_pasted_pictures(text: str) -> tuple[str, dict[str, bytes]]:
+    """Colab pastes a picture into the text, where it would take all the room and parse slowly."""
+    pasted = {}
+
+    def set_aside(found: re.Match[str]) -> str:
+        address = f"pasted-picture-{found.start()}"
         with suppress(ValueError):
-            pasted_pictures[address] = base64.b64decode(pasted[1])
+            pasted[address] = base64.b64decode(found[1])
         return address
 
-    text = _PASTED.sub(set_aside, text)
-    state = {"figures": figures, "pasted": pasted_pictures, "pictures": pictures or {}}
-    shown = Markup(_parser.render(visible(text[:MAX_CHARACTERS]), state))
-    if len(text) > MAX_CHARACTERS:
-        shown += left_out("The rest", "it is too long for this page")
-    return shown
+    return _PASTED.sub(set_aside, text), pasted
 
 
-def _formula(_: object, tokens: Sequence[Token], at: int, *__: object) -> str:
+def _watch_time(state: StateBase, *_: object) -> bool:
+    """A rule that matches nothing. Some unclosed brackets and dollars take quadratic time."""
+    state.env["text"].check_time()
+    return False
+
+
+def _formula(_: object, tokens: Sequence[Token], at: int, __: object, state: dict[str, Any]) -> str:
+    state["text"].check_time()
     token = tokens[at]
     if token.type == "math_inline":
         return str(formula(token.content.strip(), display=False))
@@ -52,10 +96,11 @@ def _formula(_: object, tokens: Sequence[Token], at: int, *__: object) -> str:
 def _image(_: object, tokens: Sequence[Token], at: int, __: object, state: dict[str, Any]) -> str:
     address = unquote(str(tokens[at].attrs["src"]))
     description = tokens[at].content or "A picture"
-    data = state["pasted"].get(address) or state["pictures"].get(posixpath.normpath(address))
+    text = state["text"]
+    data = text.pasted.get(address) or text.pictures.get(posixpath.normpath(address))
     if data is None:
         return str(left_out(description, f"{address[:200]} was not handed in"))
-    return str(state["figures"].show(data, description))
+    return str(text.figures.show(data, description))
 
 
 def _link(_: object, tokens: Sequence[Token], at: int, *__: object) -> str:
@@ -71,6 +116,8 @@ def _cell(_: object, tokens: Sequence[Token], at: int, *__: object) -> str:
 def _make_parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     parser.use(dollarmath_plugin, allow_labels=False, double_inline=True).use(amsmath_plugin)
+    parser.block.ruler.before("table", "watch_time", _watch_time)
+    parser.inline.ruler.before("text", "watch_time", _watch_time)
     for kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):
         parser.add_render_rule(kind, _formula)
     parser.add_render_rule("image", _image)

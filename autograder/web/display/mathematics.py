@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 MAX_FORMULA = 5000  # characters
 
-# A few lines of macros can expand to gigabytes, so a formula that defines one is shown as typed.
-_DEFINES_MACRO = re.compile(r"\\(def|newcommand|newenvironment)(?![a-zA-Z])")
+# With these, a short formula can expand to gigabytes. One that uses them is shown as typed.
+_MULTIPLIES = re.compile(r"\\(def|newcommand|newenvironment|sideset)(?![a-zA-Z])")
 _TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mpadded", "mphantom"),
     *("mfrac", "msqrt", "mroot", "menclose", "mtable", "mtr", "mtd"),
@@ -28,7 +28,7 @@ _cleaner = nh3.Cleaner(tags=_TAGS, attributes={"*": _ATTRIBUTES})
 def formula(latex: str, display: bool) -> Markup:
     """The formula drawn or, where that cannot be done, as it was typed."""
     as_typed = Markup("<code>{}</code>").format(latex)
-    if len(latex) > MAX_FORMULA or _DEFINES_MACRO.search(latex):
+    if len(latex) > MAX_FORMULA or _MULTIPLIES.search(latex):
         return as_typed
     # The converter lines up `align*` and not `aligned`, which means the same inside $$.
     latex = re.sub(r"(\\begin|\\end)\{(aligned|eqnarray\*?)\}", r"\1{align*}", latex)

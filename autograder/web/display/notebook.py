@@ -15,7 +15,7 @@ from autograder.files.notebook import NotebookCell, dig
 from autograder.files.submission import Files
 from autograder.reports.text import clip
 from autograder.web.display import code, markdown
-from autograder.web.display.figures import Figures, left_out
+from autograder.web.display.figures import left_out
 
 MAX_CHARACTERS = 500_000  # of code, prose and tables on one page
 MAX_OUTPUTS = 100  # of one cell
@@ -68,7 +68,7 @@ class _Page:
         self.room = MAX_CHARACTERS
         self._svg_room = MAX_SVG
         self._files = files
-        self._figures = Figures()
+        self._prose = markdown.Markdown()
 
     def cell(self, cell: NotebookCell) -> Markup:
         if cell.kind == "markdown":
@@ -89,7 +89,7 @@ class _Page:
         data = dig(output, dict, "data")
         for kind in _PICTURES:
             if kind in data:
-                return self._figures.from_base64(_text(data, kind), "A figure")
+                return self._prose.figures.from_base64(_text(data, kind), "A figure")
         if svg := _text(data, "image/svg+xml"):
             return self._svg(svg)
         if prose := _text(data, "text/markdown") or _text(data, "text/latex"):
@@ -112,7 +112,7 @@ class _Page:
 
     def _markdown(self, text: str, pictures: Mapping[str, bytes]) -> Markup:
         self.room -= min(len(text), markdown.MAX_CHARACTERS)
-        shown = markdown.render(text, self._figures, pictures)
+        shown = self._prose.render(text, pictures)
         return Markup('<div class="prose">{}</div>').format(shown)
 
     def _plain(self, text: str) -> Markup:

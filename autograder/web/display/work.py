@@ -11,8 +11,8 @@ from autograder.gradebook import attempts
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Attempt
 from autograder.result import Question
-from autograder.web.display import code, markdown, notebook
-from autograder.web.display.figures import Figures
+from autograder.web.display import code, notebook
+from autograder.web.display.markdown import Markdown
 
 
 class Work:
@@ -22,7 +22,7 @@ class Work:
         self._book, self._attempt = book, attempt
         self._encodings = course.config.encodings
         self._graded = attempt.result.file if attempt.result else ""
-        self._figures = Figures()
+        self._markdown = Markdown()
 
     @cached_property
     def _files(self) -> Files:
@@ -35,9 +35,9 @@ class Work:
             pictures = notebook.pictures(self._files, self._graded)
             for cell in code.as_notebook(self._files.get(self._graded, b""), self._encodings).cells:
                 pictures |= notebook.attachments(cell)
-        shown = markdown.render(cleandoc(question.answer), self._figures, pictures)
+        shown = self._markdown.render(cleandoc(question.answer), pictures)
         for place, png in enumerate(question.figures, 1):
-            shown += self._figures.show(png, f"Figure {place}")
+            shown += self._markdown.figures.show(png, f"Figure {place}")
         return shown
 
     def listings(self) -> list[code.Listing]:

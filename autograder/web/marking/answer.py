@@ -12,8 +12,7 @@ from autograder.gradebook.rubric import signed
 from autograder.gradebook.rubric_store import RubricStore, Seen, Verdict
 from autograder.reports.text import number
 from autograder.web.access import class_of
-from autograder.web.display import markdown
-from autograder.web.display.figures import Figures
+from autograder.web.display.markdown import Markdown
 from autograder.web.display.work import Work
 from autograder.web.marking.guide import guide_to
 from autograder.web.marking.pile import Pile, pages
@@ -72,7 +71,7 @@ def _page(pile: Pile, attempt_id: int, entry: Entry | None = None, **notices: st
     mark = staff_decisions.present_mark(grade, attempt, pile.question)
     # A form that comes back still speaks for what its marker had seen when they filled it in.
     seen = typed_id("seen") if entry else staff_decisions.newest_decision(grade)
-    guide, figures = guide_to(g.assignment, pile.question), Figures()
+    guide, markdown = guide_to(g.assignment, pile.question), Markdown()
     return render_template(
         "marking/answer.html",
         pile=pile,
@@ -81,8 +80,8 @@ def _page(pile: Pile, attempt_id: int, entry: Entry | None = None, **notices: st
         number=number,
         question=question,
         work=Work(g.site.book, g.site.course, attempt),
-        prompt=markdown.render(guide.prompt, figures),
-        reference=markdown.render(guide.answer, figures),
+        prompt=markdown.render(guide.prompt),
+        reference=markdown.render(guide.answer),
         mark=mark if mark and mark.score is not None else None,
         override=staff_decisions.override_of(grade, pile.question),
         history=[line for line in history(grade) if line.mark.question == pile.question],

@@ -38,7 +38,7 @@ class Inert(HTMLParser):
 
 
 def shown(text, **pictures):
-    html = str(markdown.render(text, Figures(), pictures))
+    html = str(markdown.Markdown().render(text, pictures))
     Inert().feed(html)
     return html
 
@@ -54,10 +54,24 @@ def test_markdown_and_mathematics():
 
 
 @pytest.mark.parametrize(
-    "latex", ["\\frac{", "{" * 2000, "x^2^3", "\\def\\a{\\a\\a}\\a", "\\newcommand{\\a}{b}\\a"]
+    "latex",
+    [
+        "\\frac{",
+        "{" * 2000,
+        "x^2^3",
+        "\\sideset{_a}{^b}x",
+        "\\def\\a{\\a\\a}\\a",
+        "\\newcommand{\\a}{b}\\a",
+    ],
 )
 def test_a_formula_that_cannot_be_drawn_is_shown_as_typed(latex):
     assert f"<code>{latex}</code>" in shown(f"${latex}$")
+
+
+def test_text_that_is_too_slow_to_parse_is_shown_as_typed(monkeypatch):
+    monkeypatch.setattr(markdown, "PAGE_SECONDS", 0.05)
+    for slow in ("$$a\n\n" * 2000, "![[" * 10_000, "$x$ " * 10_000):
+        assert shown(f"<b>\n\n{slow}").startswith('<pre class="text">&lt;b&gt;')
 
 
 def test_no_mixture_of_markup_runs_or_fetches_anything():

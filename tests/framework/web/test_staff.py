@@ -172,7 +172,9 @@ def test_a_rubric_item_that_a_colleague_changed_is_not_replaced(school):
 def laptop(tmp_path_factory):
     """A server whose gradebook the tests fill directly, and a TA signed in to it."""
     course = make_course(tmp_path_factory.mktemp("laptop"))
-    write(course, {"grading.yml": CONFIG.replace("essay:", "essay:\n    groups: {red: [ann, bob]}")})
+    write(
+        course, {"grading.yml": CONFIG.replace("essay:", "essay:\n    groups: {red: [ann, bob]}")}
+    )
     server = Server(course, "--jobs", "1")
     yield server, Person().sign_in(server.sign_in_link(), "essay")
     server.stop()
