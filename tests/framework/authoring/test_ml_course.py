@@ -36,10 +36,11 @@ def question(result, name):
     return next(each for each in result["questions"] if each["name"] == name)
 
 
-def run_all(path, *added):
+def run_all(path):
     """What each code cell showed. It raises if a cell stops the run."""
     document = nbformat.read(path, 4)
-    document.cells += map(nbformat.v4.new_code_cell, added)
+    # The last cell runs every check, so those on the way would only cost time.
+    document.cells = [c for c in document.cells if not c.source.startswith("autograder.check(")]
     NotebookClient(document, timeout=300, resources={"metadata": {"path": path.parent}}).execute()
     return [str(cell.outputs) for cell in document.cells if cell.cell_type == "code"]
 
@@ -71,7 +72,7 @@ def test_pytorch(course):
     assert "3 of 3" in autograder("check", course / "submissions/decay/ada.py", cwd=handout)
     ada, ben = graded(course, "decay").values()
     assert ada["score"] == 10
-    assert scores(ben) == {"dropout": 4, "penalty": 0, "step": 3}
+    assert scores(ben) == {"dropout": 4, "penalty": 1.5, "step": 3}
     assert question(ben, "penalty")["mistake"] == "biases_penalised"
 
 

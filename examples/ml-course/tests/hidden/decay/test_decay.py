@@ -59,14 +59,13 @@ def test_penalty_gradient(student, model):
 
 
 @pytest.mark.question("step", hint="Gradients add up until they are cleared.")
-@pytest.mark.parametrize("steps", [1, 3])
-def test_steps(student, model, rng, steps):
-    """The parameters after some steps."""
+@pytest.mark.parametrize("leftover", [False, True])
+def test_step(student, model, rng, leftover):
+    """The parameters after a step, with and without gradients left over from an earlier one."""
     x, y, expected = random_tensor(rng, 8, 3), random_tensor(rng, 8, 2), copy.deepcopy(model)
-    descent = torch.optim.SGD(expected.parameters(), lr=0.1)
-    for _ in range(steps):
-        student.train_step(model, x, y, 0.1, 0.05)
-        descent.zero_grad()
-        (((expected(x) - y) ** 2).mean() + 0.05 * squared_weights(expected)).backward()
-        descent.step()
+    if leftover:
+        model(x).sum().backward()
+    student.train_step(model, x, y, 0.1, 0.05)
+    (((expected(x) - y) ** 2).mean() + 0.05 * squared_weights(expected)).backward()
+    torch.optim.SGD(expected.parameters(), lr=0.1).step()
     assert_close(list(model.parameters()), list(expected.parameters()), what="the parameters")
