@@ -56,7 +56,7 @@ class PlainSuite:
         except AutograderError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         item.stash[FIXTURES] = provided
-        self._test.enter_context(provided.run.running())
+        self._test.enter_context(provided.run)
         self._test.enter_context(self._imports.bound(provided.student, [item.module]))
 
     def tear_down(self) -> None:

@@ -226,7 +226,7 @@ class CheckRunner:
         if check.reads_output:
             options = dataclasses.replace(options, echo=True)
         turn.child = turn.process.child()
-        run = CheckRun.start(
+        run = CheckRun(
             self._key(check),
             turn.process,
             baseline,
@@ -244,7 +244,7 @@ class CheckRunner:
         run, child = provided.run, provided.run.process.child()
         traffic = child.traffic
         try:
-            with run.running(), limit_own_time(run.baseline.judge_seconds):
+            with run, limit_own_time(run.baseline.judge_seconds):
                 check.suite.run(check, provided)
         except BaseException as error:
             return error
