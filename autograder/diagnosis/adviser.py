@@ -71,7 +71,7 @@ class Adviser:
         def compared(check: Check) -> list[Comparison]:
             practice = self.practice
             return comparisons_in(
-                failed[check], lambda: practice.reference_run(check, practice.graded).calls
+                failed[check], lambda: practice.reference_calls(check, practice.graded)
             )
 
         found = common_errors.diagnose(failed, compared)

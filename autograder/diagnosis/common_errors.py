@@ -59,6 +59,11 @@ _MESSAGES = {
     "mean is wanted?",
     "over_count": "{it} is too small by a factor of the number of values. Is it a mean where a "
     "sum is wanted?",
+    "first_wrong": "{it} has one wrong value, the first. The others are right.",
+    "last_wrong": "{it} has one wrong value, the last. The others are right.",
+    "starts_right": "{it} starts right, and then goes wrong. Check what each step takes over from "
+    "the one before.",
+    "one_part": "Of the values that you return, the {detail} is wrong. The others are right.",
 }
 _EXCEPTIONS = {
     "NameError": "A name there is not defined: check its spelling, and that it is set or imported.",
@@ -130,6 +135,8 @@ def _is_a_part(comparison: Comparison) -> bool:
 
 def _is_shown(findings: list[Finding], comparisons: list[Comparison]) -> bool:
     """Whether these findings, one for each wrong result, are more than a coincidence."""
+    if len({finding.detail for finding in findings}) > 1:
+        return False
     several_answers = len({repr(c.mismatch.expected) for c in comparisons[:8]}) > 1
     if findings[0].amount is None:
         return any(finding.conclusive for finding in findings) or several_answers

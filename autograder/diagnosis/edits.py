@@ -23,21 +23,31 @@ from autograder.diagnosis.statement_edits import (
     within,
 )
 
-ROUNDS = 4
+ROUNDS = 5
 _ALIKE = [
     ("append", "extend"), ("pop", "remove"), ("sort", "reverse"), ("randn", "rand"),
     ("standard_normal", "random"), ("normal", "uniform"), ("log", "log2", "log10"), ("std", "var"),
     ("mean", "median"), ("hstack", "vstack"), ("split", "array_split"), ("abs", "sign", "square"),
     ("min", "argmin"), ("max", "argmax"), ("int", "round", "float"), ("list", "tuple", "sorted"),
-    ("dot", "outer", "multiply"), ("shuffle", "permutation"), ("keys", "values", "items"),
+    ("dot", "outer", "multiply"), ("default_rng", "seed"),
+    ("shuffle", "permutation"), ("keys", "values", "items"),
 ]  # fmt: skip
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Pow, ast.MatMult)
-_REDUCTIONS = {"sum", "mean", "max", "min", "std", "var", "argmax", "argmin", "norm", "prod"}
-_REDUCTIONS |= {"concatenate", "stack", "cumsum", "any", "all", "median", "sort"}
+_AXES = ("axis=0", "axis=1", "keepdims=True")
+_KEYWORDS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("sum", "mean", "max", "min", "argmax", "argmin", "norm", "any", "all"), _AXES),
+    **dict.fromkeys(("concatenate", "stack", "cumsum", "median", "prod"), _AXES),
+    **dict.fromkeys(("std", "var"), (*_AXES, "ddof=1")),
+    **dict.fromkeys(("sort", "sorted"), ("reverse=True",)),
+    **dict.fromkeys(("zeros_like", "ones_like", "empty_like", "array"), ("dtype=float",)),
+    "choice": ("replace=False",),
+    "vander": ("increasing=True",),
+}
 
 # In these templates `_` stands for the student's expression, and `__` for one of their variables.
 _NUDGES = ("_ + 1", "_ - 1")
+_SCALINGS = ("1 - _", "2 * _")
 _PLAIN = (
     "-_", "_ * 2", "_ / 2", "len(_)", "list(_)", "tuple(_)", "[_]", "(_,)", "_[::-1]", "_[0]",
     "_[1]", "_[1:]", "_[:-1]", "_.copy()", "abs(_)", "sorted(_)", "not _",
@@ -59,14 +69,21 @@ class Editor:
 
     def __init__(self, function: Function, fields: list[str], numeric: bool) -> None:
         self.function, self.fields = function, fields
-        self.templates = _NUMERIC if numeric else _PLAIN
+        self.templates = (*_NUDGES, *(_NUMERIC if numeric else _PLAIN))
         nodes = list(ast.walk(function))
         names = [node for node in nodes if isinstance(node, ast.Name)]
-        found = [node.arg for node in nodes if isinstance(node, ast.arg)]
-        found += [name.id for name in names if isinstance(name.ctx, ast.Store)]
-        self.variables = [name for name in dict.fromkeys(found) if name not in ("self", "_")]
+        parameters = [node.arg for node in nodes if isinstance(node, ast.arg)]
+        self.first_set = dict.fromkeys(parameters, 0)  # the line of each variable
+        for name in names:
+            if isinstance(name.ctx, ast.Store):
+                line = getattr(name, "lineno", 0)
+                self.first_set[name.id] = min(line, self.first_set.get(name.id, line))
+        self.variables = [name for name in self.first_set if name not in ("self", "_")]
         read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
         self.unused = [name for name in self.variables if name not in read]
+        self.inputs = {*parameters, *(f"self.{field}" for field in fields)}
+        returns = [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
+        self.returned = {ast.unparse(value) for value in returns}
         self.values = [_parsed(name) for name in self.variables]
         self.values += [_parsed(f"self.{field}") for field in fields]
         # What is called, indexed or has an attribute taken is seldom the value that is off.
@@ -79,13 +96,36 @@ class Editor:
     def edits(self, round_number: int) -> Iterator[Change]:
         """Copies of the function, each with one edit of this round's size."""
         rounds: list[list[BlockOperators]] = [
-            [within(self._one_symbol), indentation, self._missing_return],
-            [within(self._another_name), within(_rearranged), whole_statements],
-            [within(self._a_little_more), within(self._another_argument), self._early_return],
-            [within(self._wrapped), within(self._with_a_variable)],
+            [within(self._forgotten), within(self._one_symbol), indentation, self._missing_return],
+            [within(self._off_by_one), within(_rearranged), whole_statements],
+            [within(self._one_more_step), within(self._another_name), self._early_return],
+            [within(self._another_operator), within(self._with_a_variable)],
+            [within(self._wrapped), within(self._another_value)],
         ]
-        for operators in rounds[round_number]:
-            yield from in_every_block(self.function, operators)
+        if round_number in range(ROUNDS):
+            for operators in rounds[round_number]:
+                yield from in_every_block(self.function, operators)
+
+    def _forgotten(self, node: ast.AST) -> Iterator[ast.AST]:
+        """A use for a variable that has none, a copy of an argument, or a missing keyword."""
+        unused = [_parsed(name) for name in self.unused]
+        match node:
+            case ast.Constant(int() | float() | None):
+                yield from unused
+            case ast.Name(name, ast.Load()) if name in self.variables:
+                yield from unused
+            case ast.Assign(_, ast.Name() | ast.Attribute() as value):
+                yield replaced(node, "value", _filled("_.copy()", value))
+            case ast.Expr(ast.Compare(ast.Name() | ast.Subscript() as target, [ast.Eq()], [value])):
+                yield ast.Assign([replaced(target, "ctx", ast.Store())], value)
+            case ast.Call(_, arguments, keywords):
+                for keyword in _KEYWORDS.get(_called_name(node), ()):
+                    added = _parsed(f"_({keyword})").keywords  # type: ignore[attr-defined]
+                    yield replaced(node, "keywords", [*keywords, *added])
+                for value in unused:
+                    yield replaced(node, "args", [*arguments, value])
+                    added = ast.keyword(ast.unparse(value), value)
+                    yield replaced(node, "keywords", [*keywords, added])
 
     def _one_symbol(self, node: ast.AST) -> Iterator[ast.AST]:
         if not isinstance(node, ast.stmt | ast.BinOp):
@@ -101,64 +141,64 @@ class Editor:
                 yield from (ast.Constant(text) for text in self.texts if text != value)
             case ast.Name(name, ast.Load()):
                 yield from (ast.Name(other, ast.Load()) for other in _alike(name))
-                if name in self.variables:
-                    yield from (ast.Name(other, ast.Load()) for other in self.unused)
             case ast.Attribute(owner, name, ast.Load()):
                 yield from (ast.Attribute(owner, other, ast.Load()) for other in _alike(name))
 
-    def _another_name(self, node: ast.AST) -> Iterator[ast.AST]:
-        match node:
-            case ast.Name(name, context) if name in self.variables:
-                others = [other for other in self.variables if other != name]
-                yield from (ast.Name(other, context) for other in others)
-            case ast.Attribute(ast.Name("self") as owner, name, context) if name in self.fields:
-                others = [other for other in self.fields if other != name]
-                yield from (ast.Attribute(owner, other, context) for other in others)
-            case ast.cmpop() if isinstance(node, _ORDERINGS):
-                yield from (kind() for kind in _ORDERINGS if not isinstance(node, kind))
-            case ast.operator() if isinstance(node, _ARITHMETIC):
-                yield from (kind() for kind in _ARITHMETIC if not isinstance(node, kind))
-
-    def _a_little_more(self, node: ast.AST) -> Iterator[ast.AST]:
-        """One more or less where something is counted, and one more step on a statement's value."""
+    def _off_by_one(self, node: ast.AST) -> Iterator[ast.AST]:
         match node:
             case ast.Slice() | ast.Subscript() | ast.Compare() | ast.Call(ast.Name("range")):
                 yield from _in_each_operand(node, _NUDGES)
+
+    def _one_more_step(self, node: ast.AST) -> Iterator[ast.AST]:
+        """A step added to a statement's value, or to a number that the function is given."""
         match node:
             case ast.Return(ast.Tuple() as value) | ast.Assign(_, ast.Tuple() as value):
-                for changed in _in_each_operand(value, (*_NUDGES, *self.templates)):
+                for changed in _in_each_operand(value, _NUDGES):
                     yield replaced(node, "value", changed)
             case ast.Return(ast.expr()) | ast.Assign() | ast.AugAssign():
-                for template in (*_NUDGES, *self.templates):
+                for template in self.templates if self._is_a_result(node) else _NUDGES:
                     yield replaced(node, "value", _filled(template, node.value))
             case ast.For():
                 for template in ("_.copy()", "_[::-1]", "_[1:]", "_[:-1]", "range(len(_))"):
                     yield replaced(node, "iter", _filled(template, node.iter))
             case ast.If() | ast.While() | ast.IfExp():
                 yield replaced(node, "test", _filled("not _", node.test))
+            case ast.Name() | ast.Attribute() if self._is_a_value(node):
+                if ast.unparse(node) in self.inputs:
+                    yield from (_filled(template, node) for template in _SCALINGS)
 
-    def _another_argument(self, node: ast.AST) -> Iterator[ast.AST]:
-        if isinstance(node, ast.Constant) and not isinstance(node.value, str | bool):
-            yield from self.values
-        if not isinstance(node, ast.Call):
-            return
-        name = _called_name(node)
-        keywords: list[tuple[str, object]] = []
-        if name in _REDUCTIONS:
-            keywords += [("axis", 0), ("axis", 1), ("axis", -1), ("keepdims", True)]
-        if name in ("sort", "sorted"):
-            keywords.append(("reverse", True))
-        if name in ("std", "var"):
-            keywords.append(("ddof", 1))
-        for key, value in keywords:
-            added = ast.keyword(key, ast.Constant(value))  # type: ignore[arg-type]
-            yield replaced(node, "keywords", [*node.keywords, added])
-        if name.endswith("_like") or name in ("array", "asarray"):
-            yield replaced(node, "keywords", [ast.keyword("dtype", _parsed("float"))])
-        for variable in self.unused:
-            yield replaced(node, "args", [*node.args, _parsed(variable)])
-            added = ast.keyword(variable, _parsed(variable))
-            yield replaced(node, "keywords", [*node.keywords, added])
+    def _is_a_result(self, statement: ast.stmt) -> bool:
+        """Whether it gives what the function returns."""
+        targets = getattr(statement, "targets", [])
+        return isinstance(statement, ast.Return) or any(
+            ast.unparse(target) in self.returned for target in targets
+        )
+
+    def _another_name(self, node: ast.AST) -> Iterator[ast.AST]:
+        match node:
+            case ast.Name(name, context) if name in self.variables:
+                line = getattr(node, "lineno", 0)
+                others = [v for v in self.variables if v != name and self.first_set[v] <= line]
+                yield from (ast.Name(other, context) for other in others)
+            case ast.Attribute(ast.Name("self") as owner, name, context) if name in self.fields:
+                others = [other for other in self.fields if other != name]
+                yield from (ast.Attribute(owner, other, context) for other in others)
+
+    def _another_operator(self, node: ast.AST) -> Iterator[ast.AST]:
+        for family in (_ORDERINGS, _ARITHMETIC):
+            if isinstance(node, family):
+                yield from (kind() for kind in family if not isinstance(node, kind))
+
+    def _another_value(self, node: ast.AST) -> Iterator[ast.AST]:
+        match node:
+            case ast.Name(name, ast.Load()) if name in self.variables:
+                for variable in self.variables:
+                    yield _filled("_[__]", node, _parsed(variable))
+                    yield _filled("_[:__]", node, _parsed(variable))
+                    yield _filled("_ + __", node, _parsed(variable))
+            case ast.Constant(int() | float() | None):
+                yield from self.values
+                yield from (_filled("len(_)", value) for value in self.values)
 
     def _is_a_value(self, node: ast.AST) -> bool:
         if id(node) in self._inner or not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
@@ -167,21 +207,14 @@ class Editor:
 
     def _wrapped(self, node: ast.AST) -> Iterator[ast.AST]:
         if self._is_a_value(node):
-            for template in (*_NUDGES, *self.templates):
+            for template in self.templates:
                 yield _filled(template, node)
 
     def _with_a_variable(self, node: ast.AST) -> Iterator[ast.AST]:
-        match node:
-            case ast.Return(ast.expr()) | ast.Assign() | ast.AugAssign():
-                for value in self.values:
-                    for template in _WITH_A_VARIABLE:
-                        yield replaced(node, "value", _filled(template, node.value, value))
-            case ast.Name(name, ast.Load()) if name in self.variables:
-                for variable in self.variables:
-                    yield _filled("_[__]", node, _parsed(variable))
-                    yield _filled("_[:__]", node, _parsed(variable))
-            case ast.Constant(int()):
-                yield from (_filled("len(_)", value) for value in self.values)
+        if isinstance(node, ast.Return | ast.Assign) and node.value and self._is_a_result(node):
+            for value in self.values:
+                for template in _WITH_A_VARIABLE:
+                    yield replaced(node, "value", _filled(template, node.value, value))
 
     def _returns(self) -> Iterator[ast.stmt]:
         for template in _RETURNS:
@@ -222,6 +255,7 @@ def _rearranged(node: ast.AST) -> Iterator[ast.AST]:
             yield ast.BinOp(right, operator, left)
             if isinstance(left, ast.BinOp):  # brackets, as in 1 / 2 * m
                 yield ast.BinOp(left.left, left.op, ast.BinOp(left.right, operator, right))
+            yield from _applied_before_the_call(left, operator, right)
             if isinstance(right, ast.BinOp):
                 yield ast.BinOp(ast.BinOp(left, operator, right.left), right.op, right.right)
         case ast.BoolOp(_, values):
@@ -231,6 +265,8 @@ def _rearranged(node: ast.AST) -> Iterator[ast.AST]:
         case ast.Call(_, arguments, keywords):
             yield from (replaced(node, "args", order) for order in _reorderings(arguments))
             yield from arguments[:1]
+            if _called_name(node) in ("min", "max") and len(arguments) == 1:
+                yield _filled("_[-1]", arguments[0])
             if isinstance(node.func, ast.Attribute):
                 yield node.func.value
             if arguments:
@@ -243,6 +279,18 @@ def _rearranged(node: ast.AST) -> Iterator[ast.AST]:
             yield whole
             if not isinstance(index, ast.Slice | ast.Tuple | ast.Constant):
                 yield index
+
+
+def _applied_before_the_call(
+    call: ast.expr, operator: ast.operator, operand: ast.expr
+) -> Iterator[ast.AST]:
+    """`sum(x ** 2)` for `sum(x) ** 2`."""
+    match call:
+        case ast.Call(_, [first, *rest]):
+            yield replaced(call, "args", [ast.BinOp(first, operator, operand), *rest])
+        case ast.Call(ast.Attribute(owner) as method, []):
+            inner = ast.BinOp(owner, operator, operand)
+            yield replaced(call, "func", replaced(method, "value", inner))
 
 
 def _reorderings(items: list[ast.expr]) -> Iterator[list[ast.expr]]:

@@ -60,10 +60,10 @@ class ExampleFinder:
         return None
 
     def _practice_calls(self, check: Check) -> list[Call]:
-        return self.practice.reference_run(check, self.practice.runner).calls
+        return self.practice.reference_calls(check, self.practice.runner)
 
     def _graded_calls(self, check: Check) -> list[Call]:
-        return self.practice.reference_run(check, self.practice.graded).calls
+        return self.practice.reference_calls(check, self.practice.graded)
 
     def _is_harmless(self, check: Check) -> bool:
         """Whether the check's practice run gives the reference none of the graded inputs."""
@@ -110,7 +110,10 @@ class ExampleFinder:
 
     def _stayed_harmless(self, check: Check, outcome: Outcome) -> bool:
         """What the code returns can lead a test to other calls than it made of the reference."""
-        names = [call.full_name for call in outcome.history]
+        history = list(outcome.history)
+        while history and history[-1].operation == "get":  # pytest reads, to word a failure
+            history.pop()
+        names = [call.full_name for call in history]
         if names != [call.full_name for call in self._practice_calls(check)[: len(names)]]:
             return False
         if check.reads_hidden_files:

@@ -33,6 +33,8 @@ _TRANSFORMS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "absolute": np.abs,
 }
 _MAX_REORDERED = 6
+_MAX_PLACES = 200
+_ORDINALS = ("first", "second", "third", "fourth")
 
 Close = Callable[[np.ndarray, np.ndarray], bool]
 
@@ -66,6 +68,7 @@ def patterns_in(comparison: Comparison, outcome: Outcome) -> Iterator[Finding]:
         yield Finding("unchanged", conclusive=numbers is not None and numbers.size > 2)
     actual, expected = as_numbers(mismatch.actual), as_numbers(mismatch.expected)
     yield from _by_type(comparison)
+    yield from _by_part(mismatch)
     if actual is None or expected is None:
         yield from _by_length(mismatch.actual, mismatch.expected)
     elif "c" not in (actual.dtype.kind, expected.dtype.kind):
@@ -155,6 +158,7 @@ def _by_numbers(got: np.ndarray, wanted: np.ndarray, comparison: Comparison) -> 
         yield from _by_truncation(actual, expected, close)
         yield from _by_arithmetic(actual, expected, close)
         yield from _by_count(actual, expected, close, comparison)
+        yield from _by_place(actual, expected, close)
 
 
 def _by_shape(
@@ -204,6 +208,33 @@ def _by_arithmetic(actual: np.ndarray, expected: np.ndarray, close: Close) -> It
     for name, transform in _TRANSFORMS.items():
         if close(actual, transform(expected)):
             yield Finding(name, conclusive=not whole)
+
+
+def _by_place(actual: np.ndarray, expected: np.ndarray, close: Close) -> Iterator[Finding]:
+    """Which of a vector's entries, or of a matrix's columns, are wrong."""
+    if actual.ndim not in (1, 2) or not 2 <= actual.shape[-1] <= _MAX_PLACES:
+        return
+    if (expected == np.round(expected)).all():
+        return  # some whole numbers are right by chance
+    right = [close(actual[..., n], expected[..., n]) for n in range(actual.shape[-1])]
+    if actual.ndim == 1 and all(right[1:]):
+        yield Finding("first_wrong")
+    if actual.ndim == 1 and all(right[:-1]):
+        yield Finding("last_wrong")
+    if right[0] and not right[-1] and right == sorted(right, reverse=True):
+        yield Finding("starts_right")
+
+
+def _by_part(mismatch: Mismatch) -> Iterator[Finding]:
+    actual, expected = mismatch.whole
+    if not (isinstance(actual, tuple) and isinstance(expected, tuple) and mismatch.path):
+        return
+    if 1 < len(actual) == len(expected) <= len(_ORDINALS):
+        right = [
+            is_close(*pair, *mismatch.tolerance) for pair in zip(actual, expected, strict=True)
+        ]
+        if right.count(False) == 1:
+            yield Finding("one_part", detail=_ORDINALS[right.index(False)])
 
 
 def _by_count(

@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from types import FrameType
 
@@ -11,6 +11,7 @@ from autograder.checks.run_check import RunOptions
 from autograder.checks.runner import CheckRunner
 from autograder.errors import AutograderError
 from autograder.remote.call_log import Call
+from autograder.remote.student_process import StudentProcess
 from autograder.sandbox.client import Fault
 
 PRACTICE_SEED = "practice"  # the same in every course, so it tells nothing of a course's own
@@ -18,68 +19,80 @@ _MAX_KEPT = 8 * 2**20  # bytes that one check exchanged, above which its calls a
 
 
 @dataclass
-class ReferenceRun:
-    """One check with the reference as its student. Unlike a time, the counts never vary."""
+class Effort:
+    """What a check took when the reference was its student. Unlike a time, it never varies."""
 
-    calls: list[Call] = field(default_factory=list)
-    exchanges: int = 0  # messages to the sandbox
+    exchanges: int  # messages to the sandbox
+    size: int  # bytes
     test_steps: int = 0  # function calls that the test's own code made
 
 
 class Practice:
     """Everything is worked out when first needed, and kept for the judge's later students."""
 
-    def __init__(self, graded: CheckRunner) -> None:
-        self.graded = graded
-        self._usable: dict[str, bool] = {}
-        self._runs: dict[tuple[str, str], ReferenceRun] = {}
+    def __init__(self, graded: CheckRunner, checks: list[Check]) -> None:
+        self.graded, self.checks = graded, checks
+        self._tried: set[str] = set()  # the questions
+        self._efforts: dict[Check, Effort] = {}  # of the checks that can run
+        self._calls: dict[tuple[str, Check], list[Call]] = {}
 
     @cached_property
     def runner(self) -> CheckRunner:
         """Runs the checks that `can_run` allows. A public check has the same inputs as ever."""
         return self.graded.on_seed(PRACTICE_SEED)
 
+    def checks_of(self, question: str) -> list[Check]:
+        return [check for check in self.checks if check.question == question]
+
     def can_run(self, check: Check) -> bool:
         """Whether there is a reference, and it passes the check on the practice seed."""
-        if check.id not in self._usable:
-            self._usable[check.id] = False
-            if self.graded.reference:
-                with suppress(AutograderError, Fault), self.runner.reference_as_student() as model:
-                    self._usable[check.id] = self.runner.set_baseline(check, model)
-        return self._usable[check.id]
+        if self.graded.reference and check.question not in self._tried:
+            self._tried.add(check.question)
+            with self.runner.reference_as_student() as model:
+                for sibling in self.checks_of(check.question):
+                    with suppress(AutograderError, Fault):
+                        self._set_baseline(sibling, model)
+        return check in self._efforts
 
-    def reference_run(self, check: Check, runner: CheckRunner) -> ReferenceRun:
-        """The check runs alone on a fresh suite, so two runs differ only through their seeds.
+    def effort(self, check: Check) -> Effort:
+        if self.can_run(check):
+            return self._efforts[check]
+        baseline = self.graded.baselines[check.id]
+        return Effort(baseline.calls, baseline.size)
 
-        In a handout there is no reference, and the run is empty.
-        """
-        key = (runner.seed, check.id)
-        run = self._runs.get(key) or _run_reference(check, runner)
-        if runner.baselines[check.id].size < _MAX_KEPT:
-            self._runs[key] = run
-        return run
+    def _set_baseline(self, check: Check, model: StudentProcess) -> None:
+        folders, steps = (self.graded.spec.hidden_dir, self.graded.spec.public_dir), 0
 
+        def count(frame: FrameType, event: str, _: object) -> None:
+            nonlocal steps
+            if event in ("call", "c_call") and frame.f_code.co_filename.startswith(folders):
+                steps += 1
 
-def _run_reference(check: Check, runner: CheckRunner) -> ReferenceRun:
-    run = ReferenceRun()
-    if not runner.reference:
-        return run
-    folders = (runner.spec.hidden_dir, runner.spec.public_dir)
-
-    def count(frame: FrameType, event: str, _: object) -> None:
-        if event in ("call", "c_call") and frame.f_code.co_filename.startswith(folders):
-            run.test_steps += 1
-
-    with runner.reference_as_student() as model:
-        child, profiler = model.child(), sys.getprofile()
-        exchanges = child.meter.exchanges
+        meter, profiler = model.child().meter, sys.getprofile()
+        before = meter.exchanges
         sys.setprofile(count)
         try:
-            outcome = runner.run_check(check, model, RunOptions(keep_calls=True))
-            run.calls = outcome.history if outcome.verdict == "passed" else []
-        except Fault:
-            pass  # the check builds on an earlier one, so it cannot run alone
+            counts = self.runner.set_baseline(check, model)
         finally:
             sys.setprofile(profiler)
-        run.exchanges = (child.meter.exchanges - exchanges) // 2
-    return run
+        if counts:
+            size = self.runner.baselines[check.id].size
+            self._efforts[check] = Effort((meter.exchanges - before) // 2, size, steps)
+
+    def reference_calls(self, check: Check, runner: CheckRunner) -> list[Call]:
+        """The check's calls when the reference is its student. A handout has no reference.
+
+        The check runs alone on a fresh suite, so two runs differ only through their seeds. One
+        that builds on an earlier check cannot, and has no calls.
+        """
+        key = (runner.seed, check)
+        if key in self._calls or not runner.reference:
+            return self._calls.get(key, [])
+        calls: list[Call] = []
+        with suppress(Fault), runner.reference_as_student() as model:
+            outcome = runner.run_check(check, model, RunOptions(keep_calls=True))
+            if outcome.verdict == "passed":
+                calls = outcome.history
+        if runner.baselines[check.id].size < _MAX_KEPT:
+            self._calls[key] = calls
+        return calls

@@ -64,7 +64,10 @@ def _best_single(matches: list[_Match], failed: set[str]) -> list[_Match]:
         explained = len(match.explained)
         differing = len(failed - match.explained) + len(match.refuted)
         its_checks = explained + len(match.masked) + len(match.refuted)
-        if explained > 5 * differing or (match.telling and 2 * explained >= its_checks):
+        fails_its_checks = not match.refuted and failed <= match.explained | match.masked
+        if explained > (3 if fails_its_checks else 5) * differing or (
+            match.telling and 2 * explained >= its_checks
+        ):
             ranked.append(((explained - differing, len(match.telling)), [match]))
     return _in_all_of_the_best(ranked)
 
@@ -78,21 +81,26 @@ def _best_pair(matches: list[_Match], failed: set[str]) -> list[_Match]:
     for one, other in combinations(matches, 2):
         explained = one.explained | other.explained
         distinct = explained not in (one.explained, other.explained)
-        if distinct and failed == explained | (one.masked & other.masked):
+        # A test tries its properties in one order, so only one of the two can hide the other.
+        hide_each_other = one.masked & other.explained and other.masked & one.explained
+        if distinct and not hide_each_other and failed == explained | (one.masked & other.masked):
             masked = len(one.masked) + len(other.masked)
             ranked.append(((len(explained), -masked), [one, other]))
     return _in_all_of_the_best(ranked)
 
 
 def _by_their_numbers(matches: list[_Match], failed: set[str]) -> list[_Match]:
-    """Mistakes that a check's numbers give away, whatever else is wrong with the answer."""
+    """Mistakes that their numbers give away, whatever else is wrong with the answer.
+
+    One check is not enough, since numbers that were chosen by hand can coincide.
+    """
     found: list[_Match] = []
     unexplained = set(failed)
     while len(found) < _MOST_TOLD:
         ranked = [
             ((len(match.explained & unexplained), -len(match.masked)), [match])
             for match in matches
-            if match.telling & unexplained
+            if match.telling & unexplained and len(match.explained) > 1
         ]
         best = _in_all_of_the_best(ranked)
         if not best:

@@ -2,10 +2,20 @@
 
 import ast
 import hashlib
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from autograder.checks.check import Check
-from autograder.diagnosis.faulty_line import BUDGET, LineSearch, Repair, Versions, units_of
+from autograder.course.solution import Function
+from autograder.diagnosis.faulty_line import (
+    ARRAY_PACKAGES,
+    BUDGET,
+    LineSearch,
+    Repair,
+    Versions,
+    units_of,
+)
 from autograder.diagnosis.practice import Practice
 from autograder.diagnosis.student_code import (
     StudentFunction,
@@ -13,15 +23,16 @@ from autograder.diagnosis.student_code import (
     point_to,
     statements_behind,
 )
+from autograder.loading.blanks import syntax
 from autograder.loading.loader import Loaded
 from autograder.loading.statements import Statement
 from autograder.result import Question
 
 _MAX_REMEMBERED = 20_000
-_MAX_NODES = 5000  # in the functions behind one question
-_ARRAY_PACKAGES = {"numpy", "torch", "pandas", "scipy", "sklearn"}
+_MAX_NODES = 2000  # in a function that is edited
+_FIRST_SHARE = 0.7  # of what is left, for a question that is not the last
 # Without a sandbox, code is edited only if it keeps to these packages, and has none of these names.
-_HARMLESS_PACKAGES = _ARRAY_PACKAGES | {"math", "random", "statistics", "copy", "heapq", "typing"}
+_HARMLESS_PACKAGES = ARRAY_PACKAGES | {"math", "random", "statistics", "copy", "heapq", "typing"}
 _HARMLESS_PACKAGES |= {"itertools", "functools", "collections", "dataclasses", "operator"}
 _MAY_WRITE = (
     "open", "exec", "eval", "__import__", "get_ipython", "save", "to_", "tofile", "dump", "write",
@@ -52,20 +63,20 @@ def questions_to_search(questions: list[Question]) -> list[Question]:
 class Searcher:
     """One for each judge. It remembers what it found, for students with the same code."""
 
-    def __init__(self, checks: list[Check], practice: Practice) -> None:
-        self.checks, self.practice, self.runner = checks, practice, practice.graded
+    def __init__(self, practice: Practice) -> None:
+        self.practice, self.runner = practice, practice.graded
         self._found: dict[bytes, dict[str, _Place]] = {}
 
     def point_to_lines(self, questions: list[Question], loaded: Loaded) -> None:
         """Set `look_at` on each of a submission's questions that a small edit repairs."""
         due = questions_to_search(questions)
-        names = [name for question in due for name in self._names_used(question.name)]
+        names = self._names_used(c for q in due for c in self.practice.checks_of(q.name))
         statements = list(statements_behind(loaded, names))
         if self.runner.sandbox.isolation == "none" and not _only_computes(statements, loaded):
             return
         functions = functions_behind(loaded, names)
-        syntax = [ast.dump(statement.node) for statement in statements]
-        key = hashlib.sha256(ascii((syntax, [q.behaviour for q in due])).encode()).digest()
+        trees = [ast.dump(statement.node) for statement in statements]
+        key = hashlib.sha256(ascii((trees, [q.behaviour for q in due])).encode()).digest()
         if key not in self._found:
             if len(self._found) >= _MAX_REMEMBERED:
                 self._found.clear()
@@ -77,12 +88,9 @@ class Searcher:
                 node = list(ast.walk(function.node))[place.node]
                 point_to(question, function.source, node.lineno)  # type: ignore[attr-defined]
 
-    def _checks_of(self, question: str) -> list[Check]:
-        return [check for check in self.checks if check.question == question]
-
-    def _names_used(self, question: str) -> list[str]:
-        checks = self._checks_of(question)
-        return list(dict.fromkeys(n for c in checks for n in self.runner.baselines[c.id].touched))
+    def _names_used(self, checks: Iterable[Check]) -> list[str]:
+        baselines = self.runner.baselines
+        return list(dict.fromkeys(name for c in checks for name in baselines[c.id].touched))
 
     def _search(
         self,
@@ -92,23 +100,29 @@ class Searcher:
         loaded: Loaded,
     ) -> dict[str, _Place]:
         """Each question starts from the repairs so far, so one mistake gets one line."""
+        passed_ids = {c.id for q in questions for c in q.checks if c.verdict == "passed"}
+        passed = [check for check in self.practice.checks if check.id in passed_ids]
+        cleared = {f for f in functions if f.name in self._names_used(passed)}
+        editable = {f.name: f for f in functions if _is_the_students_work(f, loaded)}
         places: dict[str, _Place] = {}
         repairs: list[Repair] = []
         units = float(BUDGET)
-        numeric = any(name.partition(".")[0] in _ARRAY_PACKAGES for name in loaded.program.imports)
         with self.runner.process(loaded.program) as process:
             for number, question in enumerate(due):
-                suspects = self._suspects(question, questions, functions, loaded)
+                costs = self._costs(question.name, passed)
+                reached = functions_behind(
+                    loaded, self._names_used(c for c in costs if c not in passed)
+                )
+                suspects = [editable[f.name] for f in reached if f.name in editable]
                 if not suspects or not places.keys() >= set(question.caused_by):
                     continue
-                share = units / (1 + sum(not later.caused_by for later in due[number + 1 :]))
+                # A later question often has the same mistake, and then needs next to nothing.
+                later = [other for other in due[number + 1 :] if not other.caused_by]
+                share = units * _FIRST_SHARE if later else units
                 start: Versions = repairs[-1].versions if repairs else {}
-                checks = self._checks_of(question.name)
-                costs = {check: self._cost(check) for check in checks}
-                practised = all(map(self.practice.can_run, checks))
-                search = LineSearch(process, suspects, start, numeric, costs, share)
+                search = LineSearch(process, suspects, cleared, start, costs, share)
                 earlier = [repair for repair in repairs if repair.function in suspects]
-                repair = self._repair(question, search, practised, earlier)
+                repair = self._repair(question, search, earlier)
                 units -= share - search.units
                 if repair:
                     places[question.name] = _place_of(repair)
@@ -116,53 +130,44 @@ class Searcher:
                         repairs.append(repair)
         return places
 
-    def _cost(self, check: Check) -> float:
-        run = self.practice.reference_run(check, self.runner)
-        return units_of(self.runner.baselines[check.id], run)
+    def _costs(self, question: str, passed: list[Check]) -> dict[Check, float]:
+        """The question's checks: first those that failed, from the cheapest up."""
+        costs = {c: units_of(self.practice.effort(c)) for c in self.practice.checks_of(question)}
+        return {c: costs[c] for c in sorted(costs, key=lambda c: (c in passed, costs[c]))}
 
     def _repair(
-        self, question: Question, search: LineSearch, practised: bool, earlier: list[Repair]
+        self, question: Question, search: LineSearch, earlier: list[Repair]
     ) -> Repair | None:
         """Search on the practice seed or, if the code does not fail there, on the graded one."""
         timed_out = any(check.verdict == "timeout" for check in question.checks)
-        for runner in [self.practice.runner, self.runner] if practised else [self.runner]:
+        runners = [self.runner]
+        if all(map(self.practice.can_run, self.practice.checks_of(question.name))):
+            runners.insert(0, self.practice.runner)
+        for runner in runners:
             if search.fails(runner, timed_out):
                 return search.run()
             if earlier:
                 return earlier[0]
         return None
 
-    def _suspects(
-        self,
-        question: Question,
-        questions: list[Question],
-        functions: list[StudentFunction],
-        loaded: Loaded,
-    ) -> list[StudentFunction]:
-        """The functions to edit: first those that the failed checks call, last those that pass."""
-        verdicts = {check.id: check.verdict for other in questions for check in other.checks}
-        in_failed: list[str] = []
-        in_passed: set[str] = set()
-        for check in self.checks:
-            touched = self.runner.baselines[check.id].touched
-            if verdicts.get(check.id) == "passed":
-                in_passed.update(touched)
-            elif check.question == question.name:
-                in_failed += touched
-        by_name = {function.name: function for function in functions}
-        reached = [
-            by_name[f.name] for f in functions_behind(loaded, in_failed) if f.name in by_name
-        ]
-        reached.sort(key=lambda function: function.name in in_passed)
-        if sum(1 for function in reached for _ in ast.walk(function.node)) > _MAX_NODES:
-            return []
-        return [function for function in reached if _works_something_out(function)]
-
 
 def _place_of(repair: Repair) -> _Place:
     nodes = list(ast.walk(repair.function.node))
     on_the_line = [n for n, node in enumerate(nodes) if getattr(node, "lineno", 0) == repair.line]
     return _Place(repair.function.name, on_the_line[0] if on_the_line else 0)
+
+
+def _is_the_students_work(function: StudentFunction, loaded: Loaded) -> bool:
+    """Whether a fault could lie in it, and a search could find one."""
+    given = [_functions_in(stub) for stub in loaded.hand_in.outline.stubs.values()]
+    if any(syntax(function.node) in functions for functions in given):
+        return False
+    return len(list(ast.walk(function.node))) <= _MAX_NODES and _works_something_out(function)
+
+
+@lru_cache(maxsize=64)
+def _functions_in(stub: str) -> set[str]:
+    return {syntax(node) for node in ast.walk(ast.parse(stub)) if isinstance(node, Function)}
 
 
 def _works_something_out(function: StudentFunction) -> bool:

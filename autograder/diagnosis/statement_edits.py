@@ -117,7 +117,7 @@ def _other_kinds(statement: ast.stmt) -> Iterator[Block]:
             ast.Call(_, [ast.Name(name), *_])  # sorted(items)
             | ast.Call(ast.Attribute(ast.Name(name)))
             | ast.BinOp(ast.Name(name)) as value
-        ) | ast.Expr(ast.Compare(ast.Name(name), [ast.Eq()], [value])):
+        ):
             yield [ast.Assign([ast.Name(name, ast.Store())], value)]
         case ast.Return(ast.Call(ast.Attribute(owner)) as value):
             yield [ast.Expr(value), ast.Return(owner)]  # return items.sort()

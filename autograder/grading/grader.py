@@ -75,12 +75,12 @@ class Grader:
             self.checks = [check for check in checks if check.question]
         else:
             self.checks = self._set_baselines(checks)
-        practice = Practice(self.runner)
+        practice = Practice(self.runner, self.checks)
         solution_dir = Path(spec.root, "solutions", spec.outline.module)
         messages = read_messages(solution_dir) if spec.hidden_dir else []
         staff_messages = StaffMessages(messages, self._behaviour)
         self._adviser = Adviser(spec, practice, self._mistakes, staff_messages)
-        self._searcher = Searcher(self.checks, practice)
+        self._searcher = Searcher(practice)
 
     def _set_baselines(self, checks: list[Check]) -> list[Check]:
         """Run the reference on every check, and return those that count."""
@@ -200,12 +200,30 @@ class Grader:
         retried, stopped = {}, set()
         for check, helpers in retries.items():
             if check.question not in stopped:
-                outcome = self.runner.run_check(check, process, RunOptions(helpers=helpers))
+                outcome = self._retry(check, process, helpers, first)
                 if outcome.verdict in _OVER_A_LIMIT:
                     stopped.add(check.question)
                 if outcome.stood_in:
                     retried[check] = outcome
         return retried
+
+    def _retry(
+        self, check: Check, process: StudentProcess, helpers: tuple[str, ...], first: Outcomes
+    ) -> Outcome:
+        """Run a check with stand-ins and, if it fails, with only those whose own call failed.
+
+        A stand-in for a right method, such as one that reads the object's state, can do harm.
+        """
+        outcome = self.runner.run_check(check, process, RunOptions(helpers=helpers))
+        if outcome.verdict == "wrong" and len(outcome.stood_in) > 1:
+            failures = [first[other] for other in self._failed_helpers(check.question, first)]
+            at_fault = {call.full_name for failure in failures for call in failure.calls[-1:]}
+            fewer = tuple(name for name in helpers if name in at_fault)
+            if fewer and not at_fault.issuperset(outcome.stood_in):
+                again = self.runner.run_check(check, process, RunOptions(helpers=fewer))
+                if again.verdict == "passed":
+                    return again
+        return outcome
 
     def _question(self, name: str, outcomes: Outcomes, loaded: Loaded) -> Question:
         own = _of_question(outcomes, name)

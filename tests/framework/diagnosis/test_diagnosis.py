@@ -97,6 +97,12 @@ SCALE = {  # what `scale` returns, and its diagnosis
     "(1.5 * x).astype(int)": "whole numbers",
     "np.sqrt(x) ** 2 * 1.5": "NaN",
     "print(x)": "returns None",
+    "1 - 1.5 * x": "1 minus",
+    "x": "just as it was given",
+    "abs(1.5 * x)": "minus signs",
+    "str(x)": "is text, but should be an array",
+    "1.5 * x.sum()": "a single number",
+    "np.round(1.5 * x, 2)": "rounded",
     "np.sin(x)": None,
     "0 * x": "all zeros",
     "x * x if len(x) == 2 and x[0, 0] == 5 else np.cos(x)": None,
@@ -167,3 +173,31 @@ def test_follow_through_with_a_hidden_file(tmp_path):
     files = {"solutions/a/a.py": code, "tests/hidden/a/test_a.py": suite, "tests/hidden/a/n": "4"}
     course = write(tmp_path / "course", files | {"grading.yml": config})
     assert grade(course, "a", {"x.py": code.replace("int(", "len(")})[0]["x"]["score"] == 2
+
+
+def test_a_right_method_is_not_spoiled_by_its_stand_in(tmp_path):
+    code = """
+        class Walk:
+            def __init__(self): self.place = 1
+            def read(self): return self.place
+            def slope(self): return 2 * self.place
+            def step(self):
+                self.place += self.slope()
+                return self.read()
+    """
+    suite = """
+        import pytest
+        @pytest.mark.question("slope")
+        def test_slope(student):
+            walk = student.Walk()
+            assert (walk.read(), walk.slope()) == (1, 2)
+        @pytest.mark.question("step")
+        def test_step(student):
+            assert student.Walk().step() == 3
+    """
+    config = (
+        "seed: 1\nassignments: {a: {questions: {slope: 1, step: {points: 2, depends_on: slope}}}}"
+    )
+    files = {"solutions/a/a.py": code, "tests/hidden/a/test_a.py": suite, "grading.yml": config}
+    course = write(tmp_path / "course", files)
+    assert grade(course, "a", {"x.py": code.replace("2 *", "5 *")})[0]["x"]["score"] == 2

@@ -41,7 +41,7 @@ MISTAKES = [
         ("left left left left", "never_validated"),
         (". left ordered .", "no_shuffle leftover"),
         ("1.234 3.456 . 9.876", "halved swapped"),  # both change the last check's value
-        ("1.234 new new 9.876", "halved"),  # only it gives 1.234
+        ("1.234 new new 2.345", "halved"),  # only it gives these numbers
         ("left left . .", ""),  # more than leftover rows, so its message could mislead
         ("twin . . .", ""),
         ("twin left . .", "leftover"),
