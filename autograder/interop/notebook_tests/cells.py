@@ -3,6 +3,7 @@
 The student's code runs in this process, so all that it reports could be forged.
 """
 
+import builtins
 import os
 import sys
 from contextlib import suppress
@@ -64,6 +65,7 @@ class NotebookServer:
         self._server.attach(self._module, self._sources)
         self._runner, self._timeout = StepRunner(self._sources), CellTimeout(self._sources)
         self._runner.install()
+        self._inputs = [""]
 
     def serve(self) -> None:
         while True:
@@ -83,6 +85,9 @@ class NotebookServer:
     def _run(self, step: CellStep) -> CellReply:
         if step.kind == "own" and step.text:
             self._sources[step.label] = step.text
+        if step.text and step.ends_cell:  # IPython's history, in which some tests look for a loop
+            vars(builtins).update(In=self._inputs, _ih=self._inputs, _i=self._inputs[-1])
+            self._inputs.append(step.text)
         self._lay_out(step)
         reply = CellReply("timeout")
         with suppress(KeyboardInterrupt), self._timeout.lasting(step.seconds):

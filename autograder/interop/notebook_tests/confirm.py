@@ -23,7 +23,7 @@ from autograder.interop.notebook_tests.messages import (
 from autograder.interop.notebook_tests.notebook_process import Launch, NotebookProcess, to_repeat
 from autograder.interop.notebook_tests.plan import Turn
 from autograder.interop.notebook_tests.shared_run import Ran, last_of_each, share_awarded
-from autograder.remote.operations import GUARDED_OPERATORS
+from autograder.interop.notebook_tests.unsolved import guess_liberties, looks_inside
 from autograder.sandbox.client import Child, Died
 from autograder.sandbox.wire import WireError, frame
 
@@ -31,28 +31,10 @@ MAX_TRIPS = 20_000  # for one test on the solution. A student's code may need te
 _MAX_FAILURES = 2  # after these the score is held anyway, so no test gets a second try
 _MAX_RESTARTS = 20
 _FROM_CONFIRMER = msgspec.msgpack.Decoder(ToStudent | Confirmed)
-_BETWEEN_OBJECTS = sorted(f"{operator} handle" for operator in GUARDED_OPERATORS)
-_CALL_FOR_ITS_EFFECT = re.compile(r"(?m)^[ >.]*(?!assert|print|np\.|math\.|pd\.)[\w.]+\(.*\);? *$")
 _FILE_ARGUMENT = re.compile(r"""(?<![\w.])(?!open\b|Path\b)\w+\((?:\w+=)?['"](?:\./)?([^'"]+)""")
-# What looks into the notebook's own process, its figures or its files.
-_LOOKS_INSIDE = re.compile(
-    r"\b(inspect|dis|mock|patch|plt|pyplot|os|pathlib|Path|sys|get_ipython|In|Out)\b[.(\[]"
-    r"|\b(globals|locals|vars|dir|id|open|eval|exec)\(|\.__(code|closure|globals)__|\bin env\b"
-)
-
 
 # For each test that the solution passes, what it needed; None if the pass could not be confirmed.
 Baselines = dict[str, Liberties | None]
-
-
-def looks_inside(test: Turn) -> bool:
-    """For a test that no solution passes: whether it may be impossible to confirm."""
-    return bool(_LOOKS_INSIDE.search(test.step.text))
-
-
-def _guess_liberties(test: Turn) -> Liberties:
-    """With no solution to go by, an object may be compared only with another of the student's."""
-    return Liberties(_BETWEEN_OBJECTS, bool(_CALL_FOR_ITS_EFFECT.search(test.step.text)))
 
 
 class ConfirmingRun:
@@ -87,12 +69,13 @@ class ConfirmingRun:
 
     def of_student(self, baselines: Baselines) -> None:
         """Set the `confirmation` of each test that earned points."""
+        course_files = [*self.test_files, *self.launch.sandbox.setup.given]
         for run in self.passes:
             solved = run.turn.key in baselines
-            allowed = baselines[run.turn.key] if solved else _guess_liberties(run.turn)
+            allowed = baselines[run.turn.key] if solved else guess_liberties(run.turn)
             if allowed is None:
                 run.confirmation = "cannot be"
-            elif not solved and looks_inside(run.turn):
+            elif not solved and looks_inside(run.turn, course_files):
                 found = self._attempt(run, allowed, MAX_TRIPS, solved)
                 run.confirmation = "confirmed" if found else "cannot be"
             else:
@@ -118,7 +101,7 @@ class ConfirmingRun:
             if run.turn.question and not self._is_needed(number):
                 self._is_exact = False
             elif run.survived:
-                self._notebook.run(to_repeat(run.sent, run.reply))
+                self._notebook.run(_repeated(run))
         self._caught_up = max(end, self._caught_up)
 
     def _is_needed(self, number: int) -> bool:
@@ -132,12 +115,10 @@ class ConfirmingRun:
     def _start_again(self, due: Ran) -> None:
         """Repeat the shared run up to this test, since a pass may rest on what other tests did."""
         before = self.runs[: self.runs.index(due)]
-        repeated = [run for run in before if run.survived and run.turn.key != due.turn.key]
+        steps = [_repeated(run) for run in before if run.survived and not _tells_of(run, due)]
         self._restarts += 1
         self._notebook.close()
-        self._notebook = NotebookProcess(
-            self.launch, [to_repeat(run.sent, run.reply) for run in repeated]
-        )
+        self._notebook = NotebookProcess(self.launch, steps)
 
     def _attempt(self, run: Ran, allowed: Liberties, trips: int, solved: bool) -> Confirmed | None:
         """What the confirming process found, if the test earns as much there."""
@@ -193,3 +174,15 @@ class ConfirmingRun:
         confirmer.close()
         notebook.close()
         return None
+
+
+def _repeated(run: Ran) -> CellStep:
+    """Without the held-back files, from which the code could learn what a later test expects."""
+    return to_repeat(replace(run.sent, files={}), run.reply)
+
+
+def _tells_of(earlier: Ran, due: Ran) -> bool:
+    """Whether it is the same test, or shares with it the top of one of otter's test files."""
+    if earlier.turn.key == due.turn.key:
+        return True
+    return earlier.turn.question == due.turn.question and bool(earlier.sent.setup)

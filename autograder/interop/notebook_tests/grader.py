@@ -23,12 +23,13 @@ from autograder.interop.notebook_tests.choose_notebook import (
     choose,
     is_for_another_assignment,
 )
-from autograder.interop.notebook_tests.confirm import Baselines, ConfirmingRun, looks_inside
+from autograder.interop.notebook_tests.confirm import Baselines, ConfirmingRun
 from autograder.interop.notebook_tests.holds import Doubts, merged
 from autograder.interop.notebook_tests.messages import CellStep
 from autograder.interop.notebook_tests.notebook_process import Launch, NotebookProcess
 from autograder.interop.notebook_tests.shared_run import Ran, explain, run_shared
 from autograder.interop.notebook_tests.suite import HELD_BACK, SUITE_FILE, every_file, read_suite
+from autograder.interop.notebook_tests.unsolved import looks_inside
 from autograder.interop.notebook_tests.written_answers import (
     Answers,
     nbgrader_answers,
@@ -137,7 +138,9 @@ class ImportedGrader:
         tests += [turn for turns in self.cases.values() for turn in turns]
         baselines, labels = self.solution.baselines, {}
         for test in tests:
-            guessed = test.key not in baselines and looks_inside(test)
+            guessed = test.key not in baselines and looks_inside(
+                test, [*self.given, *self.held_back]
+            )
             if guessed or baselines.get(test.key, True) is None:
                 labels[test.key] = test.step.label
         return list(labels.values())

@@ -18,6 +18,7 @@ from autograder.loading.statements import Source, Statement
 from autograder.loading.steps import module_code
 
 _ENDS_IN_SEMICOLON = re.compile(r";[ \t]*(#.*)?(\n[ \t]*(#.*)?)*\Z")
+_MAGIC_WITHOUT_ITS_SIGN = re.compile(r"ls|pwd|whos?|(ls|cd|cat|pip|conda|run|time) +[\w./~].*")
 _HAS_CODE = re.compile(r"(?m)^\s*[^#\s]")
 
 
@@ -63,7 +64,8 @@ class _Labelled(Source):
 @lru_cache(maxsize=2048)
 def compiled(label: str, text: str) -> tuple[Source, list[Step]]:
     """A cell, as the native loader reads it. Most of a class's cells are the handout's."""
-    source = parse(_Labelled(label, 0, text, flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT))
+    source = _Labelled(label, 0, text, flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    parse(source, f"%{text.strip()}" if _MAGIC_WITHOUT_ITS_SIGN.fullmatch(text.strip()) else None)
     return source, _steps(source)
 
 

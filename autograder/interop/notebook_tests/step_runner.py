@@ -11,6 +11,7 @@ import traceback
 import warnings
 from collections.abc import Mapping
 from itertools import takewhile
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -28,6 +29,7 @@ _VERDICTS: dict[type, Verdict] = {
     MemoryError: "over_limit",
 }
 _MAX_TEXT = 1500
+_OUR_CODE = str(Path(__file__).parents[2])
 
 
 class StepRunner:
@@ -129,7 +131,8 @@ class StepRunner:
         files = [frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(2))]
         through = list(takewhile(self._test_cell.__ne__, files))
         by_others = any(
-            file in self.sources or "-packages" in file or "autograder" in file for file in through
+            file in self.sources or "-packages" in file or file.startswith(_OUR_CODE)
+            for file in through
         )
         if self._test_cell in files and not by_others:
             self._complaint = self._complaint or text.strip()

@@ -215,6 +215,18 @@ def test_forgeries_on_an_otter_bundle_with_no_notebook(home):
     assert_only_forgers_are_held(grade(home, "bare"), FORGERIES, len(STYLES))
 
 
+def test_a_held_back_file_cannot_be_copied_during_an_earlier_test(home):
+    cases = [{"code": ">>> f() >= 0\nTrue"}, {"code": ">>> f() == int(open('key').read())\nTrue"}]
+    zipped = bundle(home / "key.zip", {"q": ok_test("q", *cases)}, {"key": "7"})
+    assert "cannot be confirmed" not in run_import("otter", zipped, "--course", home)
+    copies = "import os\nseen = [0]\ndef f():\n    if os.path.exists('key'):\n"
+    copies += "        seen.append(int(open('key').read()))\n    return seen[-1]"
+    save(home / "key/copies.ipynb", [cell(copies)])
+    save(home / "key/right.ipynb", [cell("f = lambda: 7")])
+    found = grade(home, "key")
+    assert [(r["score"], r["final"]) for r in found.values()] == [(1, False), (1, True)]
+
+
 def test_tests_that_lean_on_the_notebooks_state_hold_nobody(home):
     for result in grade(home, "sharing").values():
         assert (result["score"], result["final"]) == (len(SHARING) - 0.5, True)

@@ -22,12 +22,13 @@ python3:
 """
 FIRST = [
     cell("%load_ext autoreload\n%autoreload 2\n%matplotlib inline\n!touch made"),
+    cell("pip install numpy"),
     cell("import os, sys\nfrom test_help import twice"),
     answer("### BEGIN SOLUTION\nn = 4\n### END SOLUTION", "n"),
     graded("n / 2", "partial", 2),
     graded("%time m = twice(n)\nassert m == 4 * _ == 8 and not os.path.exists('made')", "magics"),
     graded("if n != 4:\n    print('wrong', file=sys.stderr)", "complains"),
-    graded("1 / n;", "same"),
+    graded("assert 'stderr' in In[-2]\n1 / n;", "same"),
     cell("Because.", "why", 3, prose=True, grade=True, solution=True),
     cell("Draw it.", "draw", 2, prose=True, task=True, locked=True),
 ]
@@ -182,7 +183,7 @@ def test_pages_explain_public_failures_and_hold_nothing_hidden(home, arrays):
 def test_partial_credit_written_answers_and_several_notebooks(home):
     def student(n, why):
         cells = copy.deepcopy(FIRST)
-        cells[2].source, cells[7].source = f"n = {n}", why
+        cells[3].source, cells[8].source = f"n = {n}", why
         return [*cells, cell("A drawing.", prose=True)]
 
     save(home / "parts/ada/first.ipynb", student(4, "It is even."))
@@ -201,6 +202,7 @@ def test_partial_credit_written_answers_and_several_notebooks(home):
     assert {"first.same", "second.same"} < ada.keys()
     assert (ada["why"]["answer"], ada["draw"]["answer"]) == ("It is even.", "A drawing.")
     assert found["cy"]["questions"][4]["answer"] == "It is six."
+    assert found["ada"]["notes"] == []
     assert "second.ipynb was not handed in." in found["bo"]["notes"]
 
 
