@@ -13,7 +13,6 @@ from typing import IO
 
 import msgspec
 import numpy as np
-import numpy.testing  # most tests use it, so it is imported once, in the fork server
 
 from autograder.files.submission import Files
 from autograder.interop.notebook_tests.cell_timeout import CellTimeout
@@ -25,7 +24,7 @@ from autograder.interop.notebook_tests.messages import (
     ListFiles,
     WrittenFiles,
 )
-from autograder.interop.notebook_tests.step_runner import StepRunner
+from autograder.interop.notebook_tests.step_runner import StepRunner, warm_up
 from autograder.remote.figures import close_figures
 from autograder.remote.server import Server
 from autograder.remote.student_messages import Load
@@ -135,3 +134,6 @@ class NotebookServer:
             with suppress(OSError):
                 files[name] = (self._folder / name).read_bytes()
         return files
+
+
+warm_up()

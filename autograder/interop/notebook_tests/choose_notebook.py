@@ -189,11 +189,9 @@ def survey(assignment: Assignment, files: Files) -> Survey:
     choice = choose(files, suite, given, assignment.course.config.encodings)
     choice.require_work(suite)
     chosen = list(choice.notebooks.values())
-    for work in (one.work for one in chosen):
-        if is_for_another_assignment(work, suite):
-            raise AutograderError(
-                f"{work.name} is for {work.assignment_name[:80]}, not {suite.assignment_name}."
-            )
+    problems = [_why_not_this_work(one.work, suite) for one in chosen]
+    if all(problems):
+        raise AutograderError(problems[0])
     # An assignment may ask for changes to a module that lies beside the notebook.
     solution = every_file(assignment.solution_dir)
     edited_module = any(name.endswith(".py") and name in solution for name in files)
@@ -202,3 +200,24 @@ def survey(assignment: Assignment, files: Files) -> Survey:
         [rival for one in chosen for rival in one.rivals],
         edited_module or any(one.answered for one in chosen),
     )
+
+
+def _why_not_this_work(work: Work, suite: Suite) -> str:
+    """Why it cannot be an answer to this assignment; nothing if it may be."""
+    if not any(work.texts):
+        return f"{work.name} is empty."
+    if is_for_another_assignment(work, suite):
+        return f"{work.name} is for {work.assignment_name[:80]}, not {suite.assignment_name}."
+    cells = [*suite.handout, *(cell for cells in suite.notebooks.values() for cell in cells)]
+    tests = [cell.with_hidden or cell.released for cell in cells if cell.kind == "test"]
+    tests += [case.code for file in suite.checks.values() for case in file.cases]
+    ids, released = {cell.id for cell in cells} - {""}, Released(cells)
+    is_ours = any(
+        cell.id in ids or (cell.text.strip() and cell.text in released) for cell in work.cells
+    )
+    defined = set(_DEFINED.findall(work.file.code))
+    tested = set(re.findall(r"\w+", " ".join(tests)))
+    for_staff = any(cell.question and cell.kind != "test" for cell in cells)
+    if defined and not (is_ours or for_staff or defined & tested):
+        return f"{work.name} has none of this assignment's cells, and defines none of its names."
+    return ""

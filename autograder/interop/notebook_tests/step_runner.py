@@ -10,6 +10,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Mapping
+from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
@@ -84,7 +85,7 @@ class StepRunner:
     def _run_doctest(self, step: CellStep, namespace: dict[str, Any]) -> None:
         """It works on a copy of the namespace."""
         test = doctest.DocTestParser().get_doctest(step.text, namespace, step.label, None, 0)
-        self._doctests.run(test, clear_globs=False)
+        self._doctests.run(test, compileflags=0, clear_globs=False)
 
     def _run_function(self, step: CellStep, namespace: dict[str, Any]) -> None:
         """Each parameter gets the student's variable of that name, and `env` gets them all."""
@@ -136,6 +137,18 @@ class StepRunner:
         )
         if self._test_cell in files and not by_others:
             self._complaint = self._complaint or text.strip()
+
+
+def warm_up() -> None:
+    """Have whatever is imported or compiled on first use done once, in the fork server."""
+    runner, names = StepRunner({}), {"np": np}
+    compare = ">>> np.testing.assert_allclose(np.eye(2), np.eye(2) + {})"
+    load = ">>> np.loadtxt(['1'])\n1"
+    for _ in range(10):  # Python rewrites code as it gets hot, which after a fork copies pages
+        for text in (compare.format(0), compare.format(1), load):
+            runner.run(CellStep("doctest", "warming up", text), names)
+    import_module("gzip")  # for `np.loadtxt` on a file
+    vars(builtins).pop("_", None)
 
 
 class _Errors(io.TextIOBase):

@@ -4,10 +4,13 @@ import json
 import random
 
 import pytest
+from support import notebook, write
 
+from autograder import Course
+from autograder.errors import AutograderError
 from autograder.interop.notebook_tests.align import align
-from autograder.interop.notebook_tests.choose_notebook import Written, choose
-from autograder.interop.notebook_tests.suite import Cell, Suite
+from autograder.interop.notebook_tests.choose_notebook import Written, choose, survey
+from autograder.interop.notebook_tests.suite import Cell, Suite, suite_text
 from autograder.interop.notebook_tests.written_answers import nbgrader_answers
 
 pytestmark = pytest.mark.quick
@@ -85,6 +88,25 @@ def test_a_format_3_notebook():
     choice = choose({"old.ipynb": data}, Suite(notebooks={"a.ipynb": released()}), (), ["utf-8"])
     (own,) = choice.notebooks["a.ipynb"].work.cells
     assert (own.id, own.text) == ("e6", "six")
+
+
+def test_an_upload_is_surveyed_without_being_run(tmp_path):
+    cells = [Cell("answer", "a", released=STUB), Cell("test", "t", "t", 1, released="assert f()")]
+    write(tmp_path, {
+        "grading.yml": "seed: 1\nassignments: {hw: {imported_from: nbgrader, questions: {t: 1}}}",
+        "tests/hidden/hw/tests.yml": suite_text(Suite(notebooks={"hw.ipynb": cells})).encode(),
+    })  # fmt: skip
+    assignment = Course(tmp_path).assignment("hw")
+    handout, first = notebook(STUB, "assert f()"), notebook("f = int", "assert f()")
+    assert not survey(assignment, {"hw.ipynb": handout}).answered
+    found = survey(assignment, {"hw.ipynb": handout, "hw (1).ipynb": first})
+    assert (found.file, found.rivals, found.answered) == ("hw (1).ipynb", [], True)
+    second = notebook("f = str", "assert f()")
+    assert survey(assignment, {"hw.ipynb": second, "old/hw.ipynb": first}).rivals == ["old/hw.ipynb"]
+    refusals = {"is empty": notebook(""), "none of": notebook("def g(): pass"), "PDF": b"%PDF"}
+    for message, data in refusals.items():
+        with pytest.raises(AutograderError, match=message):
+            survey(assignment, {"hw.ipynb": data})
 
 
 @pytest.mark.parametrize("seed", range(40))
