@@ -5,6 +5,8 @@ tolerance. The confirming process makes these for itself, from the author's own 
 """
 
 import ast
+import builtins
+import inspect
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -51,7 +53,8 @@ class Scope:
             if own and (solved or not own.editable) and self._stands_alone(own.statement):
                 names.own[name] = own.steps
                 wanted += own.statement.names.reads.difference(wanted)
-        names.students = sorted(self.students.intersection(wanted))
+        variables = {name for name in _binds(earlier) if _is_only_a_value(name, test)}
+        names.students = sorted((self.students | variables).intersection(wanted))
         defined = [s for s in earlier if isinstance(s.node, Definition)]
         assigned = [s for s in earlier if not isinstance(s.node, Definition)]
         functions = _binds(defined) - _binds(assigned) - test.binds
@@ -112,6 +115,11 @@ def _binds(statements: Iterable[Statement]) -> set[str]:
 
 def _reads(statements: Iterable[Statement]) -> set[str]:
     return set().union(*(statement.names.reads for statement in statements))
+
+
+def _is_only_a_value(name: str, test: Turn) -> bool:
+    """Whether it is a built-in function's name that the test never calls, as in `max == 5`."""
+    return inspect.isbuiltin(vars(builtins).get(name)) and f"{name}(" not in test.step.text
 
 
 def _has_a_function(statement: Statement) -> bool:

@@ -217,12 +217,13 @@ def test_forgeries_on_an_otter_bundle_with_no_notebook(home):
 
 def test_a_held_back_file_cannot_be_copied_during_an_earlier_test(home):
     cases = [{"code": ">>> f() >= 0\nTrue"}, {"code": ">>> f() == int(open('key').read())\nTrue"}]
+    cases.append({"code": ">>> max == 5\nTrue"})  # a variable, in spite of its name
     zipped = bundle(home / "key.zip", {"q": ok_test("q", *cases)}, {"key": "7"})
     assert "cannot be confirmed" not in run_import("otter", zipped, "--course", home)
     copies = "import os\nseen = [0]\ndef f():\n    if os.path.exists('key'):\n"
     copies += "        seen.append(int(open('key').read()))\n    return seen[-1]"
-    save(home / "key/copies.ipynb", [cell(copies)])
-    save(home / "key/right.ipynb", [cell("f = lambda: 7")])
+    save(home / "key/copies.ipynb", [cell(copies), cell("max = 5")])
+    save(home / "key/right.ipynb", [cell("f = lambda: 7\nmax = 5")])
     found = grade(home, "key")
     assert [(r["score"], r["final"]) for r in found.values()] == [(1, False), (1, True)]
 

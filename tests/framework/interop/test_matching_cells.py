@@ -102,7 +102,9 @@ def test_an_upload_is_surveyed_without_being_run(tmp_path):
     found = survey(assignment, {"hw.ipynb": handout, "hw (1).ipynb": first})
     assert (found.file, found.rivals, found.answered) == ("hw (1).ipynb", [], True)
     second = notebook("f = str", "assert f()")
-    assert survey(assignment, {"hw.ipynb": second, "old/hw.ipynb": first}).rivals == ["old/hw.ipynb"]
+    assert survey(assignment, {"hw.ipynb": second, "old/hw.ipynb": first}).rivals == [
+        "old/hw.ipynb"
+    ]
     refusals = {"is empty": notebook(""), "none of": notebook("def g(): pass"), "PDF": b"%PDF"}
     for message, data in refusals.items():
         with pytest.raises(AutograderError, match=message):
