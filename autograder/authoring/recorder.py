@@ -62,7 +62,7 @@ class Recorder(Grader):
             for draw in range(_DRAWS):
                 for check in self.checks:
                     outcome = self.runner.run_check(check, process, RunOptions(draws=Draws(draw)))
-                    if outcome.problem == str(NotRecorded()):
+                    if isinstance(outcome.error, NotRecorded):
                         return (
                             f"{check.id}. A handout holds only a recording of `reference`, so what "
                             "a public test passes to it must not depend on the student's method, "

@@ -124,14 +124,17 @@ def choose_file(hand_in: HandIn) -> Choice:
         raise AutograderError(why_nothing(hand_in))
     progress = {file: _progress(hand_in, file) for file in candidates}
 
+    imported = {helper for file in candidates for helper in hand_in.helpers_of(file)}
+
     def rank(file: CodeFile) -> tuple[object, ...]:
         stem = CODE_FILE.sub("", posixpath.basename(file.name)).lower()
         module = hand_in.outline.module.lower()
         copy_number = [int(digits) for digits in re.findall(r"[0-9]{1,9}", stem)]
         return (
             sum(progress[file].values()),
-            file.name not in hand_in.written_by_cells,  # rather the notebook that imports it
+            file.name not in hand_in.written_by_cells,
             (stem == module, module in stem),
+            file not in imported,  # rather the file that imports it, which has the last word
             -file.name.count("/"),
             copy_number,
             file.name.endswith(".py"),
