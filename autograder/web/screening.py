@@ -19,6 +19,8 @@ from autograder.course.layout import Assignment, Course
 from autograder.course.outline import Outline, outline_of
 from autograder.errors import AutograderError
 from autograder.files.submission import Files
+from autograder.interop.notebook_tests import choose_notebook
+from autograder.interop.notebook_tests.suite import read_suite
 from autograder.loading.loader import load
 from autograder.sandbox.client import python_command
 from autograder.sandbox.setup import settle
@@ -116,6 +118,7 @@ def _way_to_look(root: Path, name: str, version: str) -> Callable[[Files], Surve
     """`version` is here so that a change to the assignment makes it be read again."""
     assignment = Course(root).assignment(name)
     if assignment.config.imported_from:
+        read_suite(assignment.hidden_dir)  # so that a fault in it is not taken for the student's
         return partial(_look_at_imported, assignment)
     return partial(_look_at_native, outline_of(assignment))
 
@@ -134,4 +137,11 @@ def _look_at_native(outline: Outline, files: Files) -> Survey:
 
 
 def _look_at_imported(assignment: Assignment, files: Files) -> Survey:
-    return Survey()
+    found = choose_notebook.survey(assignment, files)
+    survey = Survey(answered=found.answered)
+    names = [found.file, *found.rivals]
+    # Where the work is several notebooks, there is no one file to choose either.
+    if found.rivals and all(name in files for name in names):
+        for name in names:
+            survey.choices[name] = [other for other in names if other != name]
+    return survey

@@ -6,8 +6,9 @@ import json
 from datetime import UTC, datetime, timedelta
 from zipfile import ZipFile
 
+from interop import import_sample
 from playwright.sync_api import expect
-from support import notebook
+from support import autograder, notebook
 from web.browser import assert_fits, hand_in
 from web.driver import words
 from web.lms import until
@@ -86,6 +87,23 @@ def test_an_upload_that_is_too_hard_to_parse_is_let_through_and_stops_no_other(s
     heavy = {f"part{number}.py": line * 200_000 for number in range(10)}
     assert screener.survey(stats, "", heavy) == Survey()
     assert "defines none" in screener.survey(stats, "", {"stats.py": line}).problem
+    screener.close()
+
+
+def test_uploads_to_an_imported_assignment_are_screened_too(tmp_path):
+    autograder("import", "nbgrader", import_sample.nbgrader_course(tmp_path / "old"), cwd=tmp_path)
+    arrays, screener = Course(tmp_path).assignment("arrays"), Screener()
+
+    def saved(bodies):
+        cells = import_sample.nbgrader_cells(bodies)
+        return import_sample.save(tmp_path / "work.ipynb", cells).read_bytes()
+
+    right, wrong = saved({}), saved({"gram": "return x @ x.T"})
+    assert screener.survey(arrays, "", {"arrays.ipynb": right}) == Survey()
+    for content in (b"%PDF-1.7", notebook(""), notebook("def dropout(x):\n    return x")):
+        assert screener.survey(arrays, "", {"arrays.ipynb": content}).problem, content
+    both = screener.survey(arrays, "", {"arrays.ipynb": wrong, "arrays (1).ipynb": right})
+    assert both.choices["arrays (1).ipynb"] == ["arrays.ipynb"] and len(both.choices) == 2
     screener.close()
 
 
