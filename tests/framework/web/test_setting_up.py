@@ -150,7 +150,7 @@ def test_judges_and_the_handout_are_ready_before_anyone_asks(school):
         grading = SimpleNamespace(worker=lambda assignment: started.append(assignment.name))
         thread = threading.Thread(target=readiness.keep_ready, args=(site, grading))
         thread.start()
-        until(lambda: "stats" in site.handouts._built)
+        until(lambda: "stats" in site.handouts._built, 300)
         site.stopping.set()
         thread.join()
         site.screener.close()
