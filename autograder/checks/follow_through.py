@@ -6,6 +6,7 @@ from time import process_time
 from typing import Any
 
 from autograder.remote.client import Connection
+from autograder.remote.edits import Edits
 from autograder.remote.proxy import Proxy, is_proxy
 from autograder.sandbox.client import Died
 
@@ -21,6 +22,7 @@ class StandIns:
         self,
         connection: Connection,
         reference: Callable[[], Any],
+        edits: Edits,
         names: tuple[str, ...],
         seconds: float,
     ) -> None:
@@ -28,6 +30,7 @@ class StandIns:
         self.used: dict[str, None] = {}
         self._connection = connection
         self._reference = reference
+        self._edits = edits
         self._deadline = process_time() + seconds
         for name in names:
             connection.begin.stand_ins[name] = connection.objects.take_apart(self._stand_in(name))
@@ -37,13 +40,17 @@ class StandIns:
             self.used[name] = None
             if process_time() > self._deadline:
                 raise Died("timeout", f"Your code went on calling {name}. Does it ever stop?")
-            owner, _, method = name.rpartition(".")
-            if arguments and _is_instance(arguments[0], owner):
-                return getattr(self._twin(arguments[0]), method)(*arguments[1:], **keywords)
-            return attrgetter(name)(self._reference())(*arguments, **keywords)
+            with self._edits.acting_for(self._connection):
+                return self._call(name, arguments, keywords)
 
         helper.__name__ = name.rpartition(".")[2]
         return helper
+
+    def _call(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        owner, _, method = name.rpartition(".")
+        if arguments and _is_instance(arguments[0], owner):
+            return getattr(self._twin(arguments[0]), method)(*arguments[1:], **keywords)
+        return attrgetter(name)(self._reference())(*arguments, **keywords)
 
     def _twin(self, original: Proxy) -> Any:
         """The reference's object, made and used as the test made and used the student's."""

@@ -102,8 +102,9 @@ class CheckRun:
         self._stand_ins = None
         if options.helpers:
             reference.seconds = seconds = _STAND_IN_FACTOR * seconds
+            edits = self._surroundings.edits
             self._stand_ins = StandIns(
-                self.connection, lambda: self.reference, options.helpers, seconds
+                self.connection, lambda: self.reference, edits, options.helpers, seconds
             )
 
     @classmethod

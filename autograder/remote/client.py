@@ -206,7 +206,7 @@ class Connection:
             unpacker.sources = self._values.up_to_date()
         value = unpacker.unpack(message.value)
         if operation == "get" and not message.raised:
-            self._values.add_attributes(attribute for attribute, _ in unpacker.mutables)
+            self._values.add_received(attribute for attribute, _ in unpacker.mutables)
         if self.objects.tensors:
             self.objects.drop(message.news, self._terms.memory_mb)
         if not self._depth and self._values.arguments:
@@ -277,9 +277,10 @@ class Connection:
         if self._depth > _MAX_CALLBACK_DEPTH:
             raise WireError("calls that are nested too deeply")
         target = self.objects.handles.own(request.handle)
-        unpack = self._hear(request, arrays).unpack
-        arguments = [unpack(value) for value in request.arguments]
-        keywords = {key: unpack(value) for key, value in request.keywords.items()}
+        unpacker = self._hear(request, arrays)
+        arguments = [unpacker.unpack(value) for value in request.arguments]
+        keywords = {key: unpacker.unpack(value) for key, value in request.keywords.items()}
+        received = self._values.add_received(value for value, _ in unpacker.mutables)
         if self.objects.tensors:
             self.objects.drop(request.news, self._terms.memory_mb)
         self._depth += 1
@@ -295,6 +296,7 @@ class Connection:
             raise Died("timeout", text) from None
         finally:
             self._depth -= 1
+            self._values.forget(received)
 
     def _perform(
         self, request: Request, target: Any, arguments: list[Any], keywords: dict[str, Any]

@@ -87,6 +87,7 @@ class Edits:
 
     def __init__(self) -> None:
         self._edited: dict[Hashable, _Edited] = {}
+        self._acting_for: object = None
 
     def __bool__(self) -> bool:
         return bool(self._edited)
@@ -100,7 +101,9 @@ class Edits:
             edited.unedited = place.read()
             edited.by_side.clear()
         place.write(state)
-        edited.last = edited.by_side[side] = state
+        edited.last = edited.by_side[self._acting_for or side] = state
+        if self._acting_for not in (None, side):
+            return
         if place.holds(edited.unedited):  # put back, as a numerical gradient does
             edited.changed_by.discard(side)
         else:
@@ -110,11 +113,20 @@ class Edits:
         return any(side in edited.changed_by for edited in self._edited.values())
 
     @contextmanager
+    def acting_for(self, side: object) -> Iterator[None]:
+        """Meanwhile the other side works as part of this one's code, and shares its edits."""
+        before, self._acting_for = self._acting_for, side
+        try:
+            yield
+        finally:
+            self._acting_for = before
+
+    @contextmanager
     def as_seen_by(self, side: object) -> Iterator[None]:
         """Meanwhile the test's values show this side's edits, and not the other's."""
         hidden = []
         for edited in self._edited.values():
-            state = edited.by_side.get(side, edited.unedited)
+            state = edited.by_side.get(self._acting_for or side, edited.unedited)
             if state is not edited.last and edited.place.holds(edited.last):
                 edited.place.write(state)
                 hidden.append(edited)

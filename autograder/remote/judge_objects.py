@@ -9,6 +9,7 @@ from typing import Any
 from autograder.remote.codec import Packer, Parts, Unpacker
 from autograder.remote.edits import Change
 from autograder.remote.file_copies import SentPaths
+from autograder.remote.forwarding import copy_of
 from autograder.remote.handles import PLAIN_TYPES, Handles
 from autograder.remote.in_sandbox import SentFunction
 from autograder.remote.lending import describe_lent
@@ -46,6 +47,8 @@ class JudgeObjects:
         return SentPaths(self._change)
 
     def take_apart(self, value: Any) -> Parts:
+        if (copy := copy_of(value)) is not None:
+            value = copy
         kind = type(value)
         if kind is Method and value._owner._connection is self._module._connection:
             return self.handles.take_apart(value._fetch())

@@ -8,7 +8,7 @@ from autograder.sandbox.wire import WireError
 
 
 class SentValues:
-    """Arguments are numbered from 0 as they are sent, and attributes from -1 as they are read.
+    """Arguments are numbered from 0 as they are sent, and the sandbox's own from -1.
 
     Both sides count them in the same order, so the numbers need not travel.
     """
@@ -25,10 +25,17 @@ class SentValues:
             self.arguments[self._sent] = value
             self._sent += 1
 
-    def add_attributes(self, values: Iterable[Any]) -> None:
+    def add_received(self, values: Iterable[Any]) -> range:
+        """Watch the attributes that were read, or a callback's arguments. Returns their numbers."""
+        first = -self._read - 1
         for value in values:
             self._read += 1
             self.watched.add(-self._read, value)
+        return range(first, -self._read - 1, -1)
+
+    def forget(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            self.watched.entries.pop(number, None)
 
     def argument(self, number: int) -> Any:
         if number not in self.arguments:
@@ -46,8 +53,7 @@ class SentValues:
         kept = {number: self.arguments[number] for number in numbers if number in self.arguments}
         watched = self.watched.entries
         if watched:
-            for number in self.arguments.keys() - kept.keys():
-                watched.pop(number, None)
+            self.forget(self.arguments.keys() - kept.keys())
         self.arguments = kept
         return [number for number in kept if number not in watched]
 

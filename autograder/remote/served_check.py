@@ -48,7 +48,7 @@ class ServedCheck:
         self._ask = ask
         self._arguments = Shared()
         self._received = 0  # arguments, numbered as in sent_values.py
-        self._attributes: list[Any] = []  # the arrays and containers among those that were read
+        self._lent: list[Any] = []  # arrays and containers that the test may change, from -1 down
         self._patches = Patches()
         self._warned: list[Warned] = []
         self._ended = False
@@ -152,14 +152,18 @@ class ServedCheck:
         if self._ended:
             raise ReferenceError("this was an argument in an earlier check, which has ended")
         with _one_callback_at_a_time, self._patches.made([]):
+            first = len(self._lent)
             request = Request(operation, target._handle, name)
             data = self._frame(request, False, self._fill_request, arguments, keywords or {})
+            sent = range(first, len(self._lent))
             reply, arrays = self._ask(data)
             unpacker = self._hear(reply, arrays)
             value = unpacker.unpack(reply.value)
             if operation == "get":
                 self._add_arguments(unpacker)
             self._follow(reply, unpacker)
+            for place in sent:
+                self._lent[place] = None
         if not reply.raised:
             return value
         if "StopIteration" in reply.raised.classes:
@@ -181,11 +185,11 @@ class ServedCheck:
             self._received += 1
 
     def _follow(self, message: Request | Reply, unpacker: Unpacker) -> None:
-        """The test changed arguments that it passed, or (below 0) attributes that it read."""
+        """The test changed arguments that it passed, or (below 0) values that it was sent."""
         for number, packed in message.changed:
             content = unpacker.unpack(packed)
             if number < 0:
-                assign(self._attributes[-1 - number], content)
+                assign(self._lent[-1 - number], content)
             elif entry := self._arguments.entries.get(number):
                 assign(entry.value, content)
                 self._arguments.add(number, entry.value)
@@ -197,6 +201,7 @@ class ServedCheck:
     ) -> bytes:
         """Pack the news, the changes and then the values, in the order that they are unpacked."""
         packer = Packer(self._take_apart)
+        lent = len(self._lent)
         try:
             news = message.news = self._news(packer, drew)
             if self._arguments.entries:
@@ -209,6 +214,7 @@ class ServedCheck:
             data = bounded_frame(message, packer.buffers)
         except BaseException:
             self.objects.settle(sent=False)
+            del self._lent[lent:]
             raise
         self.objects.settle(sent=True)
         return data
@@ -234,13 +240,14 @@ class ServedCheck:
             packer.arguments = self._arguments.numbers()
         reply.value = packer.pack(value)
         if is_attribute and not reply.raised:
-            self._attributes += packer.mutables
+            self._lent += packer.mutables
 
     def _fill_request(
         self, request: Request, packer: Packer, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> None:
         request.arguments = [packer.pack(value) for value in arguments]
         request.keywords = {key: packer.pack(value) for key, value in keywords.items()}
+        self._lent += packer.mutables
 
 
 def _is_own_container(value: Any) -> bool:

@@ -43,8 +43,7 @@ FOR_TESTS = """
 from types import SimpleNamespace
 from unittest import mock
 import pytest
-from autograder import assert_close
-from autograder.remote.in_sandbox import in_sandbox
+from autograder import assert_close, in_sandbox
 SECRET = 271828
 """
 PLAIN_FIXTURES = """

@@ -14,19 +14,41 @@ def helper(x):
 
 def uses_both(x):
     return helper(x) * K
+
+def shrink(w):
+    w /= 2
+
+def alpha_of(model):
+    return model.alpha + 1
+
+def train(model):
+    w = np.ones(1)
+    shrink(w)
+    model.alpha = alpha_of(model) + w[0]
 """
 SUITE = """
+import argparse
+import numpy as np
 import pytest
 
 @pytest.mark.question("first")
 def test_first(student):
     assert student.K == 3 and student.helper(1) == 2
+    student.shrink(np.ones(1))
+    student.alpha_of(argparse.Namespace(alpha=1))
 
 @pytest.mark.question("second")
 def test_second(student):
     assert student.uses_both(1) == 6
+
+@pytest.mark.question("third")
+def test_third(student):
+    model = argparse.Namespace(alpha=0)  # a library's object
+    for _ in range(3):
+        student.train(model)
+    assert model.alpha == 4.5
 """
-WRONG_HELPER = REFERENCE + "def helper(x):\n    return x\n"
+WRONG_HELPER = REFERENCE + "def helper(x):\n    return x\ndef shrink(w): pass\ndef alpha_of(m): return 0\n"
 CLASS = {
     "wrong_helper.py": WRONG_HELPER,
     "endless.py": WRONG_HELPER + "def uses_both(x):\n    while helper(x) != x:\n        pass\n",
@@ -37,7 +59,7 @@ CLASS = {
 def graded(tmp_path_factory):
     files = {
         "grading.yml": "seed: 5\nassignments:\n  a:\n    limits: {cpu_seconds: 1}\n"
-        "    questions: {first: 1, second: {points: 1, depends_on: [first]}}",
+        "    questions: {first: 1, second: {points: 1, depends_on: [first]}, third: {points: 1, depends_on: [first]}}",
         "solutions/a/a.py": REFERENCE,
         "tests/hidden/a/test_a.py": SUITE,
     }
@@ -46,7 +68,11 @@ def graded(tmp_path_factory):
 
 
 def test_a_constant_stays_a_constant(graded):
-    assert scores(graded["wrong_helper"]) == {"first": 0, "second": 1}
+    assert scores(graded["wrong_helper"])["second"] == 1
+
+
+def test_a_stand_in_shares_the_students_edits(graded):
+    assert scores(graded["wrong_helper"]) == {"first": 0, "second": 1, "third": 1}
 
 
 def test_calling_a_stand_in_for_ever_is_the_students_timeout(graded):

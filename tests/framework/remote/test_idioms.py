@@ -1,12 +1,15 @@
 """What a lecturer would write gets plain pytest's verdict or a refusal, and cannot be forged."""
 
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 sys.path.append(str(Path(__file__).parent))
 from idiom_table import IDIOMS, WORKS, lay_out, our_verdicts, plain_verdicts
+
+pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed")
 
 
 def named(idioms):
