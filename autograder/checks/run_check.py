@@ -69,7 +69,10 @@ def derive(*parts: object) -> int:
 
 
 class CheckRun:
-    """Provides the `student`, `reference` and `rng` fixtures, and then gives the outcome."""
+    """Provides the `student`, `reference` and `rng` fixtures, and then gives the outcome.
+
+    The test's body runs inside `with check_run:`.
+    """
 
     def __init__(
         self,
@@ -106,10 +109,6 @@ class CheckRun:
             self._stand_ins = StandIns(
                 self.connection, lambda: self.reference, edits, options.helpers, seconds
             )
-
-    @classmethod
-    def start(cls, *arguments: Any, **keywords: Any) -> "CheckRun":
-        return cls(*arguments, **keywords)
 
     def _connect(self, previous: "CheckRun | None") -> Connection:
         options, draws = self.options, self.options.draws
@@ -148,10 +147,6 @@ class CheckRun:
                 self.recorded_reference, self._callables, begin, terms, self._surroundings
             )
         return self._reference_connection.module
-
-    def running(self) -> "CheckRun":
-        """The context in which the test's body runs."""
-        return self
 
     def __enter__(self) -> None:
         seed_libraries(derive("globals", *self.key) >> 96)

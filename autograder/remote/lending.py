@@ -35,7 +35,7 @@ def _is_open(value: Any) -> bool:
     """Whether any of its members may be used."""
     kind = type(value)
     if is_proxy(value):  # a generator or a frame would lead to the reference's code
-        return bool(value._handle and value._info.methods)
+        return not any(name.startswith("builtins:") for name in value._info.lineage[:1])
     if kind is SimpleNamespace or issubclass(kind, io.IOBase) or _is_mock(value):
         return True
     if issubclass(kind, type):
