@@ -24,7 +24,8 @@ from autograder.remote.messages import (
 )
 from autograder.remote.operations import perform
 from autograder.remote.patches import Patched, replacement_for
-from autograder.remote.proxy import Proxy, module_proxy
+from autograder.remote.proxy import Proxy
+from autograder.remote.proxy_classes import module_proxy
 from autograder.remote.refusal import Unsupported
 from autograder.remote.sent_values import SentValues
 from autograder.remote.surroundings import Surroundings

@@ -7,7 +7,8 @@ import numpy as np
 
 from autograder.remote.codec import Parts
 from autograder.remote.names import name_of
-from autograder.remote.proxy import Peer, Proxy, is_proxy, proxy_class
+from autograder.remote.proxy import Peer, Proxy, is_proxy
+from autograder.remote.proxy_classes import proxy_class
 from autograder.remote.remote_class import ClassInfo
 from autograder.sandbox.wire import WireError
 

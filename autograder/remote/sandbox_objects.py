@@ -12,7 +12,8 @@ from autograder.remote.in_sandbox import function_from
 from autograder.remote.messages import News, Raised
 from autograder.remote.names import import_name, lineage_of, name_of
 from autograder.remote.object_copies import Copies
-from autograder.remote.proxy import Method, Peer, ask_gradient, module_proxy
+from autograder.remote.proxy import Method, Peer, ask_gradient
+from autograder.remote.proxy_classes import module_proxy
 from autograder.remote.raising import ExceptionClasses
 from autograder.remote.random_states import set_states
 from autograder.remote.remote_class import describe_class

@@ -251,4 +251,4 @@ class ServedCheck:
 
 
 def _is_own_container(value: Any) -> bool:
-    return isinstance(value, list | dict | set | deque) and not is_library(type(value).__module__)
+    return isinstance(value, (list, dict, set, deque)) and not is_library(type(value).__module__)

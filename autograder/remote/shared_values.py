@@ -30,7 +30,7 @@ def snapshot(value: Any) -> Any:
 def differs(value: Any, was: Any) -> bool:
     """Whether the value has changed since this snapshot."""
     if type(was) is _Bytes:
-        now = raw(np.asarray(value))
+        now = raw(value if type(value) is np.ndarray else np.asarray(value))
         return value.shape != was.shape or not was.data.startswith(now, was.position)
     if type(was) is list:
         members = _members(value)

@@ -48,7 +48,9 @@ def test_third(student):
         student.train(model)
     assert model.alpha == 4.5
 """
-WRONG_HELPER = REFERENCE + "def helper(x):\n    return x\ndef shrink(w): pass\ndef alpha_of(m): return 0\n"
+WRONG_HELPER = (
+    REFERENCE + "def helper(x):\n    return x\ndef shrink(w): pass\ndef alpha_of(m): return 0\n"
+)
 CLASS = {
     "wrong_helper.py": WRONG_HELPER,
     "endless.py": WRONG_HELPER + "def uses_both(x):\n    while helper(x) != x:\n        pass\n",
