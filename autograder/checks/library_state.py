@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograder.remote.patches import note_patch
 from autograder.sandbox.after_import import after_import
 
 _ABSENT = object()
@@ -96,6 +97,7 @@ class LibraryState:
 
     def _note_store(self, owner: Any, name: str) -> Any:
         """Called before the suite sets or deletes an attribute, as in `np.allclose = ...`."""
+        note_patch(owner, name)
         if type(owner) in (ModuleType, FunctionType) or issubclass(type(owner), type):
             self._stores.setdefault(
                 (id(owner), name), (owner, name, vars(owner).get(name, _ABSENT))

@@ -83,9 +83,9 @@ class Sandbox:
             _end_unconfined(*self._unconfined.popitem())
         remove(self.folder)
 
-    def _stop_fork_servers(self) -> None:
+    def _stop_fork_servers(self, keep_workspace: bool = False) -> None:
         while self._servers:
-            self._servers.popitem()[1].close()
+            self._servers.popitem()[1].close(keep_workspace)
         if self._process:
             self._process.wait()
 
@@ -97,7 +97,7 @@ class Sandbox:
             except NoSandbox:
                 if self._insist:
                     raise
-                self._stop_fork_servers()
+                self._stop_fork_servers(keep_workspace=True)
                 self._isolation = "none"
         return self._isolation
 

@@ -30,7 +30,7 @@ class Branch(Struct):
 
 
 class Leave(Struct):
-    """End the children and exit. A server that loses its judge unwarned deletes the workspace."""
+    """End the children and exit, but do not delete the workspace, as the end of input would."""
 
 
 class Ready(Struct):

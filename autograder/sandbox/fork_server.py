@@ -44,7 +44,7 @@ class ForkServer:
             file.write(b"1000")  # if memory runs out, the kernel takes a child, not a judge
 
     def run(self) -> None:
-        """Answer the judge until it says Leave. Raises ConnectionError if it goes unannounced."""
+        """Answer the judge until it says Leave. Raises ConnectionError at the end of input."""
         try:
             self._announce()
             while self._answer(*receive(self.control)):

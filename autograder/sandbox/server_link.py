@@ -54,7 +54,10 @@ class ServerLink:
         self.tell(End(pid, want_status))
         return self.hear() if want_status else 0
 
-    def close(self) -> None:
+    def close(self, keep_workspace: bool = False) -> None:
+        """The first server deletes the workspace, and so finishes that if the judge is killed."""
         self.closed = True
         with suppress(OSError), self.control:
-            send(self.control, Leave())
+            if keep_workspace:
+                send(self.control, Leave())
+            self.control.shutdown(socket.SHUT_RDWR)

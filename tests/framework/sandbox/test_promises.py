@@ -264,9 +264,11 @@ def test_nothing_outside_changed_and_nothing_is_left(graded):
     assert victim.read_text() == "untouched"
     assert victim.stat().st_mode & 0o777 == 0o777
     assert not (graded.base / "planted").exists()
-    assert os.listdir(graded.base / "tmp") == [".keep"]
-    environments = (p.info["environ"] or {} for p in psutil.process_iter(["environ"]))
-    assert not any(e.get("TMPDIR") == str(graded.base / "tmp") for e in environments)
+    temporary = str(graded.base / "tmp")
+    environments = {p: p.info["environ"] or {} for p in psutil.process_iter(["environ"])}
+    left = [p for p, found in environments.items() if found.get("TMPDIR") == temporary]
+    assert not psutil.wait_procs(left, timeout=120)[1]  # a chroot can take a while to delete
+    assert os.listdir(temporary) == [".keep"]
 
 
 def test_hidden_inputs_reach_staff_but_no_page(graded):
