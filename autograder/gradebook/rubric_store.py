@@ -22,7 +22,9 @@ from autograder.gradebook.model import Mark
 from autograder.gradebook.rubric import Rubric, Selection
 
 
-class Version(NamedTuple):
+class RubricVersion(NamedTuple):
+    """The rubric as one change left it."""
+
     id: int  # 0 before the first item
     rubric: Rubric
     made_by: str = ""
@@ -30,11 +32,13 @@ class Version(NamedTuple):
 
 
 class Changed(NamedTuple):
+    """What a change to the rubric did."""
+
     rubric: Rubric  # as it is now
     marks: int  # how many changed with it
 
 
-class Verdict(NamedTuple):
+class TypedMark(NamedTuple):
     """What a marker sends for one answer."""
 
     items: tuple[int, ...]
@@ -42,7 +46,7 @@ class Verdict(NamedTuple):
     comment: str
 
 
-class Seen(NamedTuple):
+class AsOf(NamedTuple):
     """How far the history had come on the marker's page."""
 
     decision: int  # the id of the newest decision about the student
@@ -62,11 +66,11 @@ class RubricStore:
     def max_score(self) -> float:
         return self.assignment.questions[self.question].points
 
-    def history(self) -> list[Version]:
+    def history(self) -> list[RubricVersion]:
         """Every version, oldest first, beginning with the empty one."""
-        return [Version(0, Rubric()), *self._versions(self._own().order_by(rubrics.c.id))]
+        return [RubricVersion(0, Rubric()), *self._versions(self._own().order_by(rubrics.c.id))]
 
-    def current(self) -> Version:
+    def current(self) -> RubricVersion:
         return self._newest(self._own())
 
     def as_of(self, version_id: int) -> Rubric:
@@ -81,16 +85,16 @@ class RubricStore:
             rows = connection.execute(query).all()
         return {row.mark_id: msgspec.json.decode(row.data, type=Selection) for row in rows}
 
-    def mark(self, student: str, attempt: int, verdict: Verdict, made_by: str, seen: Seen) -> None:
+    def mark(self, student: str, attempt: int, sent: TypedMark, made_by: str, seen: AsOf) -> None:
         """Record a mark, unless the answer's mark or one of its items is not as `seen`."""
         with self.book.writing(self.assignment):
             version = self.current()
-            mark = Mark("mark", student, self.question, verdict.score, verdict.comment)
+            mark = Mark("mark", student, self.question, sent.score, sent.comment)
             selection = None
-            if verdict.items:
-                selection = self._selection(version.rubric, verdict, self.as_of(seen.rubric))
+            if sent.items:
+                selection = self._selection(version.rubric, sent, self.as_of(seen.rubric))
                 mark = self._from_selection(mark, version.rubric, selection)
-            elif verdict.score is None:
+            elif sent.score is None:
                 raise AutograderError("tick a rubric item or type a score")
             mark = replace(mark, attempt=attempt)
             made = staff_decisions.decide(self.book, self.assignment, mark, made_by, seen.decision)
@@ -119,25 +123,25 @@ class RubricStore:
                 return Changed(after, 0)  # no mark uses a new item
             return Changed(after, self._mark_again(self.current(), f"{made_by} (rubric change)"))
 
-    def _selection(self, rubric: Rubric, verdict: Verdict, seen: Rubric) -> Selection:
-        selection = Selection(tuple(sorted(set(verdict.items))), comment=verdict.comment)
+    def _selection(self, rubric: Rubric, sent: TypedMark, seen: Rubric) -> Selection:
+        selection = Selection(tuple(sorted(set(sent.items))), comment=sent.comment)
         chosen = rubric.chosen(selection)
         same_items = chosen == seen.chosen(selection) and len(chosen) == len(selection.items)
         if not same_items or rubric.from_full_marks != seen.from_full_marks:
             raise staff_decisions.Unseen(
                 "the rubric changed after you opened this answer. Check the items, and save again"
             )
-        if verdict.score is None or verdict.score == rubric.score(selection, self.max_score):
+        if sent.score is None or sent.score == rubric.score(selection, self.max_score):
             return selection
-        staff_decisions.check(self.assignment, Mark("mark", "", self.question, verdict.score))
-        adjustment = verdict.score - rubric.total(selection, self.max_score)
+        staff_decisions.check(self.assignment, Mark("mark", "", self.question, sent.score))
+        adjustment = sent.score - rubric.total(selection, self.max_score)
         return replace(selection, adjustment=round(adjustment, 6))
 
     def _from_selection(self, mark: Mark, rubric: Rubric, selection: Selection) -> Mark:
         score = rubric.score(selection, self.max_score)
         return replace(mark, score=score, comment=rubric.feedback(selection))
 
-    def _mark_again(self, version: Version, made_by: str) -> int:
+    def _mark_again(self, version: RubricVersion, made_by: str) -> int:
         """An answer that has lost its only item, and has no typed score, waits for a mark again."""
         rubric, made_with, count = version.rubric, self.selections(), 0
         for old in list(self._marks_that_count()):
@@ -185,14 +189,16 @@ class RubricStore:
             rubrics.c.class_id == self.class_id,
         )
 
-    def _newest(self, query: sql.Select) -> Version:
+    def _newest(self, query: sql.Select) -> RubricVersion:
         found = self._versions(query.order_by(rubrics.c.id.desc()).limit(1))
-        return found[0] if found else Version(0, Rubric())
+        return found[0] if found else RubricVersion(0, Rubric())
 
-    def _versions(self, query: sql.Select) -> list[Version]:
+    def _versions(self, query: sql.Select) -> list[RubricVersion]:
         with self.book.reading() as connection:
             rows = connection.execute(query).all()
         return [
-            Version(row.id, msgspec.json.decode(row.data, type=Rubric), row.made_by, row.made_at)
+            RubricVersion(
+                row.id, msgspec.json.decode(row.data, type=Rubric), row.made_by, row.made_at
+            )
             for row in rows
         ]

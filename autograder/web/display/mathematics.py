@@ -11,7 +11,9 @@ from markupsafe import Markup
 MAX_FORMULA = 5000  # characters
 
 # With these, a short formula can expand to gigabytes. One that uses them is shown as typed.
-_MULTIPLIES = re.compile(r"\\(def|newcommand|newenvironment|sideset)(?![a-zA-Z])")
+_MULTIPLIES = re.compile(
+    r"\\(def|newcommand|newenvironment|DeclareMathOperator|sideset)(?![a-zA-Z])"
+)
 _TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mpadded", "mphantom"),
     *("mfrac", "msqrt", "mroot", "menclose", "mtable", "mtr", "mtd"),

@@ -9,7 +9,7 @@ from autograder.errors import AutograderError
 from autograder.gradebook import staff_decisions
 from autograder.gradebook.model import Grade, Mark
 from autograder.gradebook.rubric import signed
-from autograder.gradebook.rubric_store import RubricStore, Seen, Verdict
+from autograder.gradebook.rubric_store import AsOf, RubricStore, TypedMark
 from autograder.reports.text import number
 from autograder.web.access import class_of
 from autograder.web.display.markdown import Markdown
@@ -26,7 +26,7 @@ _ANSWER = "/marking/<question>/<int(max=2147483647):attempt_id>"
 pages.add_app_template_filter(signed)
 
 
-class Entry(NamedTuple):
+class MarkForm(NamedTuple):
     """What the form holds."""
 
     items: tuple[int, ...] = ()
@@ -60,7 +60,7 @@ def _on_to(pile: Pile, attempt_id: int | None, saved: int | None = None) -> Resp
     return redirect(answer_link(pile.question, attempt_id, saved=saved), 303)
 
 
-def _page(pile: Pile, attempt_id: int, entry: Entry | None = None, **notices: str) -> str:
+def _page(pile: Pile, attempt_id: int, entry: MarkForm | None = None, **notices: str) -> str:
     grade, number = pile.find(attempt_id)
     attempt = grade.attempts[number - 1]
     question = staff_decisions.question_in(attempt, pile.question)
@@ -97,20 +97,20 @@ def _page(pile: Pile, attempt_id: int, entry: Entry | None = None, **notices: st
     )
 
 
-def _as_stored(store: RubricStore, mark: Mark | None) -> Entry:
+def _as_stored(store: RubricStore, mark: Mark | None) -> MarkForm:
     """The form that would give this mark again. Its score is empty where the items give it."""
     if mark is None:
-        return Entry()
+        return MarkForm()
     selection = store.selections(mark.id).get(mark.id)
     if selection is None:
-        return Entry(score=number(mark.score, 6), comment=mark.comment)
+        return MarkForm(score=number(mark.score, 6), comment=mark.comment)
     score = number(mark.score, 6) if selection.adjustment else ""
-    return Entry(selection.items, score, selection.comment)
+    return MarkForm(selection.items, score, selection.comment)
 
 
-def _as_typed() -> Entry:
+def _as_typed() -> MarkForm:
     items = tuple(request.form.getlist("item", type=int))
-    return Entry(items, typed("score"), typed("comment"), TypedItem.read("new"))
+    return MarkForm(items, typed("score"), typed("comment"), TypedItem.read("new"))
 
 
 @pages.post(_ANSWER)
@@ -119,7 +119,7 @@ def mark(question: str, attempt_id: int) -> Response | tuple[str, int]:
     pile, entry = Pile(question), _as_typed()
     grade, number = pile.find(attempt_id)
     store = pile.rubric(class_of(grade.student))
-    seen = Seen(typed_id("replace") or typed_id("seen"), typed_id("rubric"))
+    seen = AsOf(typed_id("replace") or typed_id("seen"), typed_id("rubric"))
     try:
         if "add" in request.form:
             entry, added = _add_item(store, entry)
@@ -133,18 +133,18 @@ def mark(question: str, attempt_id: int) -> Response | tuple[str, int]:
     return _on_to(pile, pile.take_unmarked(attempt_id), saved=attempt_id)
 
 
-def _add_item(store: RubricStore, entry: Entry) -> tuple[Entry, str]:
+def _add_item(store: RubricStore, entry: MarkForm) -> tuple[MarkForm, str]:
     """The form with the new item ticked, and that item."""
     item = store.change(entry.new.added_to, g.visitor.name).rubric.items[-1]
-    return Entry((*entry.items, item.id), "", entry.comment), str(item)
+    return MarkForm((*entry.items, item.id), "", entry.comment), str(item)
 
 
-def _save(store: RubricStore, grade: Grade, number: int, entry: Entry, seen: Seen) -> None:
+def _save(store: RubricStore, grade: Grade, number: int, entry: MarkForm, seen: AsOf) -> None:
     if any(entry.new):
         raise AutograderError("a new rubric item is typed in. Add it, or clear it, first")
     score = staff_decisions.parse_score(entry.score) if entry.score else None
-    verdict = Verdict(entry.items, score, entry.comment)
-    store.mark(grade.student, number, verdict, g.visitor.name, seen)
+    sent = TypedMark(entry.items, score, entry.comment)
+    store.mark(grade.student, number, sent, g.visitor.name, seen)
 
 
 @pages.post(f"{_ANSWER}/open")

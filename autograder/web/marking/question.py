@@ -11,7 +11,7 @@ from werkzeug import Response
 from autograder.errors import AutograderError
 from autograder.gradebook import staff_decisions
 from autograder.gradebook.rubric import Item, differences
-from autograder.gradebook.rubric_store import Version
+from autograder.gradebook.rubric_store import RubricVersion
 from autograder.gradebook.web_tables import classes
 from autograder.web.access import class_of
 from autograder.web.marking.pile import Answer, Pile, pages
@@ -27,7 +27,7 @@ class Row(NamedTuple):
 
 
 class Change(NamedTuple):
-    version: Version
+    version: RubricVersion
     what: str
 
 

@@ -12,13 +12,13 @@ let saving = false;
 let leaving = false; // on purpose, so the browser need not ask
 
 const byId = (id) => document.getElementById(id);
-const field = (name) => byId("verdict").elements.namedItem(name);
-const items = () => [...byId("verdict").querySelectorAll("[name=item]")];
+const field = (name) => byId("mark").elements.namedItem(name);
+const items = () => [...byId("mark").querySelectorAll("[name=item]")];
 const ticked = () => items().filter((item) => item.checked);
 
 function isUnsaved() {
   return (
-    "unsaved" in byId("verdict").dataset ||
+    "unsaved" in byId("mark").dataset ||
     TEXT_FIELDS.some((name) => field(name).value !== field(name).defaultValue) ||
     items().some((item) => item.checked !== item.defaultChecked)
   );
@@ -36,7 +36,7 @@ function warn(text) {
 /** Returns whether it worked: in an LMS's frame, a browser may refuse all storage. */
 function withStorage(use) {
   try {
-    use(localStorage, DRAFT_PREFIX + byId("verdict").dataset.draft);
+    use(localStorage, DRAFT_PREFIX + byId("mark").dataset.draft);
     return true;
   } catch {
     return false;
@@ -62,7 +62,7 @@ function restoreDraft(storage, key) {
     if (JSON.parse(storage[old]).at < Date.now() - DRAFT_LIFE_MS) storage.removeItem(old);
   }
   const draft = JSON.parse(storage.getItem(key));
-  if (!draft || "unsaved" in byId("verdict").dataset) return;
+  if (!draft || "unsaved" in byId("mark").dataset) return;
   const stamps = ["seen", "rubric"];
   for (const name of TEXT_FIELDS) field(name).value = draft.fields[name];
   for (const item of items()) item.checked = draft.items.includes(item.value);
@@ -72,7 +72,7 @@ function restoreDraft(storage, key) {
 // The form
 
 function showSum() {
-  const { start, most } = byId("verdict").dataset;
+  const { start, most } = byId("mark").dataset;
   const total = ticked().reduce((sum, item) => sum + Number(item.dataset.points), Number(start));
   const score = Number(Math.min(Math.max(total, 0), most).toFixed(6));
   let words = "";
@@ -93,7 +93,7 @@ function refresh() {
 function begin() {
   withStorage(restoreDraft);
   refresh();
-  byId("verdict").focus({ preventScroll: true });
+  byId("mark").focus({ preventScroll: true });
 }
 
 function continueInComment(text) {
@@ -122,7 +122,7 @@ document.addEventListener("input", (event) => {
 // Saving
 
 async function save(button) {
-  const form = byId("verdict");
+  const form = byId("mark");
   const focused = document.activeElement;
   const body = new URLSearchParams(new FormData(form, button));
   saving = form.inert = true;
@@ -138,7 +138,7 @@ async function save(button) {
     dropDraft();
     return show(page, response.url);
   }
-  if (page?.getElementById("verdict")) return show(page);
+  if (page?.getElementById("mark")) return show(page);
   saving = form.inert = false;
   focused.focus();
   let why = "The server did not answer. Save again when the connection is back.";
@@ -150,7 +150,7 @@ async function save(button) {
 
 /** Show the page that answered a save. With an address, it is another answer, or another page. */
 function show(page, address) {
-  if (!page.getElementById("verdict")) {
+  if (!page.getElementById("mark")) {
     leaving = true;
     return location.assign(address);
   }
@@ -168,18 +168,18 @@ function show(page, address) {
 }
 
 document.addEventListener("submit", (event) => {
-  if (event.target.id !== "verdict") return;
+  if (event.target.id !== "mark") return;
   event.preventDefault();
   if (!saving) save(event.submitter);
 });
 
 async function stillOpen() {
-  const form = byId("verdict");
+  const form = byId("mark");
   if (saving) return;
   try {
     const body = new URLSearchParams({ token: field("token").value });
     const news = await (await fetch(form.dataset.stillOpen, { method: "POST", body })).json();
-    if (form !== byId("verdict")) return;
+    if (form !== byId("mark")) return;
     byId("also-open").hidden = !news.also_open;
     byId("also-open").firstElementChild.textContent = news.also_open;
   } catch {
@@ -195,7 +195,7 @@ function onEnter(event, target) {
   if (target.name === "comment" && newLine) return;
   event.preventDefault();
   if (event.repeat) return; // held down, it would save answers that nobody has read
-  byId("verdict").requestSubmit(target.closest(".new-item") ? field("add") : byId("save"));
+  byId("mark").requestSubmit(target.closest(".new-item") ? field("add") : byId("save"));
 }
 
 function onShortcut(event) {
@@ -215,7 +215,7 @@ function onShortcut(event) {
 document.addEventListener("keydown", (event) => {
   if (saving || event.isComposing) return;
   if (event.key === "Enter") onEnter(event, event.target);
-  else if (event.key === "Escape") byId("verdict").focus({ preventScroll: true });
+  else if (event.key === "Escape") byId("mark").focus({ preventScroll: true });
   else if (event.ctrlKey || event.metaKey || event.altKey) return;
   else if (!event.target.matches("textarea, input:not([type=checkbox])")) onShortcut(event);
 });

@@ -12,7 +12,7 @@ from autograder.gradebook.database import Gradebook
 from autograder.gradebook.marking_claims import Claims
 from autograder.gradebook.model import Mark
 from autograder.gradebook.rubric import Item, Rubric, differences
-from autograder.gradebook.rubric_store import RubricStore, Seen, Verdict
+from autograder.gradebook.rubric_store import AsOf, RubricStore, TypedMark
 from autograder.gradebook.staff_decisions import Unseen
 
 
@@ -24,12 +24,12 @@ def store_of(lab, *items, class_id=0):
 
 
 def looking_at(lab, store, student):
-    return Seen(staff_decisions.newest_decision(lab.grade(student)), store.current().id)
+    return AsOf(staff_decisions.newest_decision(lab.grade(student)), store.current().id)
 
 
 def mark(lab, store, student, items, score=None, comment="", seen=None, by="ta"):
     seen = seen or looking_at(lab, store, student)
-    store.mark(student, lab.grade(student).number, Verdict(items, score, comment), by, seen)
+    store.mark(student, lab.grade(student).number, TypedMark(items, score, comment), by, seen)
 
 
 def essay(lab, student):

@@ -27,10 +27,10 @@ def send(staff, path, **form):
     return staff.post(path, **seen | form)
 
 
-def store(course, name, result, files, student_name=""):
+def store(course, name, result, files, student_name="", version=""):
     """Put an attempt in a SQLite gradebook with this result, in place of a judge's."""
     assignment = Course(course).assignment(name)
     with Gradebook(assignment.course) as book:
         attempts.add(book, assignment, [Submission(result.student, lambda: files, student_name)])
         attempt = attempts.read(book, assignment, [result.student])[result.student][-1]
-        attempts.finish(book, assignment, [(attempt, result)], assignment.version())
+        attempts.finish(book, assignment, [(attempt, result)], version or assignment.version())

@@ -9,9 +9,12 @@ from html.parser import HTMLParser
 
 import pytest
 from PIL import Image, PngImagePlugin
+from support import write
 
+from autograder.course.layout import Course
 from autograder.web.display import figures, markdown, notebook
 from autograder.web.display.figures import Figures
+from autograder.web.marking.guide import guide_to
 from autograder.web.staff.search import matches
 
 pytestmark = pytest.mark.quick
@@ -143,6 +146,23 @@ def test_a_long_notebook_is_cut(monkeypatch):
     cells = [{"cell_type": "markdown", "source": f"Paragraph {n}"} for n in range(20)]
     html = notebook.render({"a.ipynb": json.dumps({"cells": cells}).encode()}, "a.ipynb", ["utf-8"])
     assert "Paragraph 3" in html and "Paragraph 9" not in html and "too long" in html
+
+
+def test_the_guide_comes_from_the_reference(tmp_path):
+    reference = '''
+        # Why is it *high*?
+        ### BEGIN SOLUTION
+        why: str = """It overfits.
+            See the gap."""
+        ### END SOLUTION
+        def curve():
+            """Draw both losses."""
+    '''
+    config = "seed: s\nassignments: {lab: {questions: {why: 1}}}"
+    write(tmp_path, {"grading.yml": config, "solutions/lab/lab.py": reference})
+    lab = Course(tmp_path).assignment("lab")
+    assert guide_to(lab, "why") == ("Why is it *high*?", "It overfits.\nSee the gap.")
+    assert guide_to(lab, "curve") == ("Draw both losses.", "")
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from web.browser import assert_fits
 from web.driver import Person, Server
 from web.lms import INSTRUCTOR, Lms, until
 from web.marking_support import hand_in_essay, store
-from web.sample import make_course
+from web.sample import MEAN, make_course
 from web.test_display import encoded, picture
 
-from autograder.result import Question, Result
+from autograder.result import CheckResult, Hold, Question, Result
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
@@ -62,7 +62,7 @@ class Marker:
 
     def is_at(self, answer):
         expect(self.view.locator(".answer")).to_have_text(answer)
-        expect(self.view.locator("#verdict")).to_be_focused()
+        expect(self.view.locator("#mark")).to_be_focused()
         assert_fits(self.view)
 
     def sees(self, text):
@@ -111,6 +111,8 @@ def test_two_markers_at_once(team, new_page, way_in):
     kim.click(re.compile(r"^answer \d"))  # on purpose, the one that Bea has open
     kim.is_at("By cem.")
     kim.sees("Bea has this answer open too")
+    bea.view.locator("body").evaluate("() => stillOpen()")  # as her page does twice a minute
+    bea.sees("Kim has this answer open too")
     kim.type("1 Too short\n")
     kim.sees("has 1 of 4")
     bea.type("2 Nearly\n")
@@ -241,6 +243,48 @@ def test_an_answer_and_its_notebook_run_nothing_and_fetch_nothing(school, new_pa
     expect(marker.view.locator(".feedback mfrac")).to_be_visible()
     assert "ran" not in [frame.title() for frame in page.frames]
     assert not [url for url in asked if url.startswith(outside)]
+
+
+def test_from_search_to_regrade_on_a_phone(school, new_page):
+    school.student("sean", "essay", name="Seán O’Brien")
+    [sean] = school.staff("essay").students()
+    failed = CheckResult("t", "The mean of a sample.", "wrong")
+    mean = Question("mean", 0, 6, "It sums.", [failed], mistake="summed")
+    why = Question("why", None, 4, marked_by_staff=True, answer="Mine.")
+    held = [Hold("missing_package", "It imports tqdm.")]
+    result = Result(sean, "graded", 0, 10, [mean, why], holds=held)
+    files = {"essay.py": f"{MEAN}why = 'Mine.'".encode()}
+    store(school.server.course, "essay", result, files, version="older tests")
+    ta = Marker.by_lms(new_page(), school.canvas, school.course)
+
+    def arrives(text):
+        ta.sees(text)
+        ta.sees("1 result is out of date")
+        assert_fits(ta.view)
+
+    ta.view.get_by_label("Search").fill("o'brien, sean")
+    with ta.page.expect_response(re.compile("q=")):
+        ta.press("Enter")
+    arrives("Seán O’Brien")
+    ta.click("Report")
+    arrives("Commonest mistakes")
+    ta.view.get_by_text("It sums.").click()
+    ta.view.locator("a[href*='/report/']").click()
+    arrives("1 student with the same mistake")
+    ta.click("Held")
+    arrives("It imports tqdm.")
+    ta.click("Accept the ticked scores", "button")
+    arrives("accepted for 1 student")
+    ta.click("Students")
+    ta.click("Seán")
+    ta.view.get_by_text("Overrides, extensions and history").click()
+    ta.view.get_by_role("combobox").select_option("mean")
+    ta.view.get_by_label("Score", exact=True).fill("6")
+    ta.view.get_by_label("Reason").first.fill("An unfair test")
+    ta.click("Override", "button")
+    arrives("Staff set this score")
+    ta.click("Regrade", "button")
+    ta.sees("Every result is up to date")
 
 
 def test_withdraw_and_extend_respect_what_a_colleague_did(school, new_page):
