@@ -43,7 +43,7 @@ def _comment_above(lines: list[str]) -> str:
     """The comment with which these lines end."""
     comment = []
     for line in reversed(lines):
-        if not line.startswith("#"):
+        if not line.startswith("#") or "END SOLUTION" in line.upper():
             break
         comment.append(line.lstrip("#").strip())
     return "\n".join(reversed(comment))

@@ -60,8 +60,9 @@ def tests_version() -> str:
 @pages.app_template_global()
 def overview() -> Overview:
     if "overview" not in g:
-        lines = roll().values()
+        # In this order, a regrade that ends in between does not look as if it had left results out.
         requests = regrade_requests.waiting(g.site.book, g.assignment)
+        lines = roll().values()
         unsent = passback.unsent(g.site, g.assignment, g.visitor.class_id)
         g.overview = Overview(
             to_mark=len({(line.attempt, name) for line in lines for name in line.unmarked}),

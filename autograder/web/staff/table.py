@@ -11,7 +11,7 @@ from autograder.gradebook import grades
 from autograder.gradebook.model import Grade
 from autograder.web.class_summary import Standing
 from autograder.web.staff import search
-from autograder.web.staff.frame import paged, pages, roll
+from autograder.web.staff.frame import overview, paged, pages, roll
 
 _ORDERS: dict[str, Callable[[str, Standing], Any]] = {
     "name": lambda student, line: search.plain(line.name or student),
@@ -23,6 +23,7 @@ _ORDERS: dict[str, Callable[[str, Standing], Any]] = {
 @pages.get("/")
 def table() -> str:
     g.tests_version = g.assignment.version()  # this page follows a regrade, so it must be exact
+    now = overview()
     lines, query, show = roll(), request.args.get("q", ""), request.args.get("show")
     students = [student for student, line in lines.items() if not show or line.state == show]
     if query:
@@ -34,6 +35,7 @@ def table() -> str:
         "staff/table.html",
         rows=rows_of(shown),
         paging=paging,
+        now=now,
         states=Counter(line.state for line in lines.values()),
     )
 

@@ -235,7 +235,6 @@ document.addEventListener("click", (event) => {
 addEventListener("beforeunload", (event) => {
   if (!leaving && isUnsaved()) event.preventDefault();
 });
-addEventListener("pageshow", (event) => event.persisted && location.reload());
 addEventListener("online", stillOpen);
 setInterval(stillOpen, STILL_OPEN_MS);
 begin();
