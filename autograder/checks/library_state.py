@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.remote.patches import note_patch
+from autograder.remote.patches import note_patch, patched
 from autograder.sandbox.after_import import after_import
 
 _ABSENT = object()
@@ -114,6 +114,9 @@ class LibraryState:
                     setattr(owner, name, value)
             elif name in vars(owner):
                 delattr(owner, name)
+        for key, patch in list(patched.items()):
+            if patch.now is patch.stored:  # before the suite's own modules are emptied
+                del patched[key]
         for setting, library, value in self._saved:
             if setting.get(library) != value:
                 setting.set(library, copy.deepcopy(value))

@@ -81,6 +81,7 @@ class SuiteModules:
             if parent in sys.modules:
                 vars(sys.modules[parent]).pop(attribute, None)
             vars(module).clear()  # its data is freed now, and not at some later collection
+            module.__name__ = name
         self.loaded, self.outermost = {}, []
 
     def run_again(self, specs: list[ModuleSpec]) -> None:
