@@ -7,11 +7,11 @@ Edits are given in rounds, from the smallest to the largest.
 import ast
 from collections.abc import Iterator
 from functools import cache
-from itertools import combinations
 from typing import Any
 
 from autograder.course.solution import Function
 from autograder.diagnosis.mutants import Change, replaced, slips
+from autograder.diagnosis.rearrangements import rearranged
 from autograder.diagnosis.statement_edits import (
     Block,
     BlockOperators,
@@ -97,7 +97,7 @@ class Editor:
         """Copies of the function, each with one edit of this round's size."""
         rounds: list[list[BlockOperators]] = [
             [within(self._forgotten), within(self._one_symbol), indentation, self._missing_return],
-            [within(self._off_by_one), within(_rearranged), whole_statements],
+            [within(self._off_by_one), within(rearranged), whole_statements],
             [within(self._one_more_step), within(self._another_name), self._early_return],
             [within(self._another_operator), within(self._with_a_variable)],
             [within(self._wrapped), within(self._another_value)],
@@ -245,64 +245,6 @@ class Editor:
                 yield spliced(block, place, [added])
         elif statement is block[-1] and block is not self.function.body:
             yield spliced(block, place, [statement, ast.Break()])
-
-
-def _rearranged(node: ast.AST) -> Iterator[ast.AST]:
-    """The same parts in another order or grouping, or with one of them left out."""
-    match node:
-        case ast.BinOp(left, operator, right):
-            yield from slips(node)
-            yield ast.BinOp(right, operator, left)
-            if isinstance(left, ast.BinOp):  # brackets, as in 1 / 2 * m
-                yield ast.BinOp(left.left, left.op, ast.BinOp(left.right, operator, right))
-            yield from _applied_before_the_call(left, operator, right)
-            if isinstance(right, ast.BinOp):
-                yield ast.BinOp(ast.BinOp(left, operator, right.left), right.op, right.right)
-        case ast.BoolOp(_, values):
-            yield from values
-        case ast.Tuple(items) | ast.List(items):
-            yield from (replaced(node, "elts", order) for order in _reorderings(items))
-        case ast.Call(_, arguments, keywords):
-            yield from (replaced(node, "args", order) for order in _reorderings(arguments))
-            yield from arguments[:1]
-            if _called_name(node) in ("min", "max") and len(arguments) == 1:
-                yield _filled("_[-1]", arguments[0])
-            if isinstance(node.func, ast.Attribute):
-                yield node.func.value
-            if arguments:
-                yield replaced(node, "args", arguments[:-1])
-            for keyword in keywords:
-                yield replaced(node, "keywords", [k for k in keywords if k is not keyword])
-        case ast.Slice(lower, upper, step):
-            yield ast.Slice(upper, lower, step)
-        case ast.Subscript(whole, index, ast.Load()):
-            yield whole
-            if not isinstance(index, ast.Slice | ast.Tuple | ast.Constant):
-                yield index
-
-
-def _applied_before_the_call(
-    call: ast.expr, operator: ast.operator, operand: ast.expr
-) -> Iterator[ast.AST]:
-    """`sum(x ** 2)` for `sum(x) ** 2`."""
-    match call:
-        case ast.Call(_, [first, *rest]):
-            yield replaced(call, "args", [ast.BinOp(first, operator, operand), *rest])
-        case ast.Call(ast.Attribute(owner) as method, []):
-            inner = ast.BinOp(owner, operator, operand)
-            yield replaced(call, "func", replaced(method, "value", inner))
-
-
-def _reorderings(items: list[ast.expr]) -> Iterator[list[ast.expr]]:
-    if not 2 <= len(items) <= 6:
-        return
-    for first, second in combinations(range(len(items)), 2):
-        order = list(items)
-        order[first], order[second] = order[second], order[first]
-        yield order
-    if len(items) > 2:
-        yield [*items[1:], items[0]]
-        yield [items[-1], *items[:-1]]
 
 
 def _in_each_operand(node: ast.AST, templates: tuple[str, ...]) -> Iterator[ast.AST]:

@@ -17,7 +17,7 @@ _MAX_LINES = 20_000  # characters in the lines to run
 _MAX_CALLS = 12
 _CALLS_SHOWN = 4
 _MAX_TEXT = 1500
-_WIDTH = 90
+_WIDTH = 50  # of a call's arguments, beyond which each gets a line
 
 
 class _Unwritable(Exception):

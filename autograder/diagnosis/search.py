@@ -25,7 +25,7 @@ from autograder.diagnosis.student_code import (
 )
 from autograder.loading.blanks import syntax
 from autograder.loading.loader import Loaded
-from autograder.loading.statements import Statement
+from autograder.loading.statements import Statement, is_star_import
 from autograder.result import Question
 
 _MAX_REMEMBERED = 20_000
@@ -72,7 +72,7 @@ class Searcher:
         due = questions_to_search(questions)
         names = self._names_used(c for q in due for c in self.practice.checks_of(q.name))
         statements = list(statements_behind(loaded, names))
-        if self.runner.sandbox.isolation == "none" and not _only_computes(statements, loaded):
+        if self.runner.sandbox.isolation == "none" and not only_computes(statements, loaded):
             return
         functions = functions_behind(loaded, names)
         trees = [ast.dump(statement.node) for statement in statements]
@@ -187,10 +187,11 @@ def _is_constant(node: ast.expr) -> bool:
     return not any(isinstance(part, ast.Name) for part in ast.walk(node))
 
 
-def _only_computes(statements: list[Statement], loaded: Loaded) -> bool:
+def only_computes(statements: list[Statement], loaded: Loaded) -> bool:
     """Whether no edit of this code could harm the machine, as `os.remove(another_name)` could."""
     given = {name.removesuffix(".py") for name in loaded.program.given}
-    for node in (node for statement in statements for node in ast.walk(statement.node)):
+    stars = [s for source in loaded.sources for s in source.statements if is_star_import(s.node)]
+    for node in (node for statement in statements + stars for node in ast.walk(statement.node)):
         match node:
             case ast.Import([ast.alias(module)]) | ast.ImportFrom(module):
                 if (module or "").partition(".")[0] not in _HARMLESS_PACKAGES | given:

@@ -6,9 +6,12 @@ from types import FunctionType
 
 import pytest
 
+from autograder.course.outline import Outline
 from autograder.diagnosis.edited_code import FunctionCompiler
 from autograder.diagnosis.edits import ROUNDS, Editor
-from autograder.diagnosis.student_code import StudentFunction
+from autograder.diagnosis.search import only_computes
+from autograder.diagnosis.student_code import StudentFunction, statements_behind
+from autograder.loading.loader import load
 from autograder.loading.statements import Source
 
 pytestmark = pytest.mark.quick
@@ -52,3 +55,18 @@ def test_an_endless_loop_runs_out_of_steps():
     assert counted(False, 3) == 3
     with pytest.raises(TimeoutError):
         counted(True, 3)
+
+
+@pytest.mark.parametrize(
+    ("code", "harmless"),
+    [
+        ("import os, numpy as np\ndef f(x): return np.sum(x)", True),
+        ("import os\ndef f(x): return g(x)\ndef g(x): os.remove(x)", False),
+        ("from os import *\ndef f(x): remove(x)", False),
+        ("import numpy as np\ndef f(x): np.save(x, 1)", False),
+        ("def f(x): open(x, 'w')", False),
+    ],
+)
+def test_without_a_sandbox_only_code_that_merely_computes_is_edited(code, harmless):
+    loaded = load({"m.py": code.encode()}, Outline("m", {"f": []}))
+    assert only_computes(list(statements_behind(loaded, ["f"])), loaded) == harmless
