@@ -112,10 +112,10 @@ class Connection:
             call.keywords = frozen(keywords)
         log.add(call)
         request = Request(operation, target._handle, name)
-        data = self._frame(request, self._fill_request, arguments, keywords)
+        outbox = [self._frame(request, self._fill_request, arguments, keywords)]
         log.started = self._has_begun = True
         try:
-            reply, value = self._converse(data, operation)
+            reply, value = self._converse(outbox, operation)
         except BaseException as error:
             raise self._break_off(error) from None
         if reply.raised:
@@ -191,17 +191,20 @@ class Connection:
 
     # Receiving
 
-    def _converse(self, data: bytes, operation: str) -> tuple[Reply, Any]:
-        """Send a request, and answer callbacks until its reply comes."""
+    def _converse(self, outbox: list[bytes], operation: str) -> tuple[Reply, Any]:
+        """Send a request, and answer callbacks until its reply comes.
+
+        The frame is taken out of `outbox`, so that a large one is freed as soon as it is sent.
+        """
         while True:
-            received = self._line.exchange(data)
+            received = self._line.exchange(outbox.pop())
             self.log.bytes_received += len(received.arrays) + 50 * len(received.body)
             message = received.message(FROM_SANDBOX)
             if type(message) is Reply:
                 break
             if type(message) is not Request:
                 raise WireError("an unexpected message")
-            data = self._call_back(message, received.arrays)
+            outbox.append(self._call_back(message, received.arrays))
         unpacker = self._hear(message, received.arrays)
         if self._terms.gives_views:
             unpacker.sources = self._values.up_to_date()

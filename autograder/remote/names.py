@@ -6,7 +6,8 @@ from types import ModuleType
 from typing import Any
 
 _MAX_LINEAGE = 32
-_TESTING = {"autograder", "pytest", "_pytest", "pluggy", "unittest", "mock", "hypothesis", "bdb"}
+_TESTING = {"autograder", "pytest", "_pytest", "pluggy", "unittest", "mock", "hypothesis"}
+_TESTING |= {"bdb", "pdb"}
 
 
 def name_of(value: Any) -> str:

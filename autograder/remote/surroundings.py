@@ -18,7 +18,7 @@ from autograder.remote import figures, patches, random_states
 from autograder.remote.apply_settings import stack_depth
 from autograder.remote.edits import ABSENT, Edits
 from autograder.remote.messages import Patch, Settings, WarningFilter
-from autograder.remote.names import name_of
+from autograder.remote.names import is_testing_tool, name_of
 from autograder.remote.patches import Patched
 from autograder.remote.refusal import Unsupported
 
@@ -94,10 +94,9 @@ class Surroundings:
     def _interpreter_settings(self) -> dict[str, Any]:
         limit, *watchers = _interpreter_state()
         usual_limit, *usual_watchers = self._interpreter
-        is_debugging = "bdb" in sys.modules and isinstance(
-            getattr(sys.gettrace(), "__self__", None), sys.modules["bdb"].Bdb
-        )
-        if any(watchers) and watchers != usual_watchers and not is_debugging:
+        tracer = getattr(sys.gettrace(), "__self__", None)
+        is_a_tools = is_testing_tool(type(tracer).__module__)  # a debugger's, or Hypothesis's
+        if any(watchers) and watchers != usual_watchers and not is_a_tools:
             raise Unsupported(
                 "tracemalloc, a profiler or a tracer sees only the test's process. Start it inside "
                 "a function that `in_sandbox` runs, and return what it measured."
