@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from autograder.reports.text import number, visible  # noqa: F401
+from autograder.reports.text import number  # noqa: F401
 from autograder.result import CheckResult, Diagnosis, LookAt, Question, Result
 
 STATES = {
