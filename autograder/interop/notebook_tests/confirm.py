@@ -31,6 +31,7 @@ MAX_TRIPS = 20_000  # for one test on the solution. A student's code may need te
 _MAX_FAILURES = 2  # after these the score is held anyway, so no test gets a second try
 _MAX_RESTARTS = 20
 _FROM_CONFIRMER = msgspec.msgpack.Decoder(ToStudent | Confirmed)
+_DRAWING = re.compile(r"(plt|pyplot|sns|fig|ax\d?)\.")
 _FILE_ARGUMENT = re.compile(r"""(?<![\w.])(?!open\b|Path\b)\w+\((?:\w+=)?['"](?:\./)?([^'"]+)""")
 
 # For each test that the solution passes, what it needed; None if the pass could not be confirmed.
@@ -94,21 +95,23 @@ class ConfirmingRun:
         return bool(self._attempt(run, allowed, 10 * MAX_TRIPS, solved))
 
     def _catch_up(self, due: Ran) -> None:
-        """Run the cells before this test. Of earlier tests, only those whose names are needed."""
+        """Run the cells before this test. Tests and figures are left out if no name is needed."""
         end = self.runs.index(due)
         for number in range(self._caught_up, end):
             run = self.runs[number]
-            if run.turn.question and not self._is_needed(number):
+            if (run.turn.question or _draws(run.turn)) and not self._is_needed(number):
                 self._is_exact = False
             elif run.survived:
                 self._notebook.run(_repeated(run))
         self._caught_up = max(end, self._caught_up)
 
     def _is_needed(self, number: int) -> bool:
+        """Whether a later turn reads a name that this one binds."""
         bound = self.runs[number].turn.binds
         for later in self.runs[number + 1 :] if bound else ():
             turn = later.turn
-            if bound & (turn.reads - turn.binds if turn.question else turn.reads):
+            sets_its_own = turn.question or _draws(turn)
+            if bound & (turn.reads - turn.binds if sets_its_own else turn.reads):
                 return True
         return False
 
@@ -174,6 +177,12 @@ class ConfirmingRun:
         confirmer.close()
         notebook.close()
         return None
+
+
+def _draws(turn: Turn) -> bool:
+    """Whether it is a cell whose work, as far as can be seen, ends in a figure."""
+    last = turn.statements[-1].text if turn.statements else ""
+    return bool(_DRAWING.match(last))
 
 
 def _repeated(run: Ran) -> CellStep:
