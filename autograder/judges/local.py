@@ -106,7 +106,7 @@ def _open_imported(spec: GradingSpec, sandbox: Sandbox) -> AbstractContextManage
 
 def load_cell_server() -> Serve:
     """What the sandbox runs for an imported assignment, whose tests run inside it."""
-    from autograder.interop.notebook_tests.cells import serve
+    from autograder.interop.notebook_tests.notebook_server import serve
 
     return serve
 

@@ -31,48 +31,42 @@ class Doubts:
 
     def of(self, runs: list[Ran]) -> Iterator[Hold]:
         """Each reason to doubt one notebook's score, once for each question that it bears on."""
-        for run in last_of_each(runs):
-            holds = []
-            if run.confirmation == "failed":
+        seen = set(re.findall(r"\w+", " ".join(r.turn.public.text for r in runs if r.turn.public)))
+        doubtful = {run: self._from_error(run, seen) for run in runs if not run.reply.passed}
+        a_cell_is_doubtful = any(hold for run, hold in doubtful.items() if run.turn.statements)
+        for test in last_of_each(runs):
+            holds = [doubtful.get(test)]
+            if test.confirmation == "failed":
                 holds.append(Hold("unconfirmed", _UNCONFIRMED))
-            if run.share < 1:
-                holds += [*self._from_errors(run, runs), *_from_misplaced_answer(run, runs)]
-            for hold in holds:
-                yield Hold(hold.cause, hold.reason, [run.turn.question])
+            if test.share < 1:
+                holds += _from_misplaced_answer(test, runs)
+            if test.share < 1 and a_cell_is_doubtful:
+                holds += map(doubtful.get, _unfinished_behind(test, runs[: runs.index(test)]))
+            for hold in filter(None, holds):
+                yield Hold(hold.cause, hold.reason, [test.turn.question])
 
     def pried(self, reply: CellReply) -> bool:
         return is_prying(reply.classes, reply.text, self.course_root, self.assignment)
 
-    def _from_errors(self, test: Ran, runs: list[Ran]) -> Iterator[Hold]:
-        """The test's own error, and those of the cells that would have set what it needs."""
-        earlier = runs[: runs.index(test)]
-        for run in (test, *_unfinished_behind(test, earlier)):
-            reply, step = run.reply, run.turn.step
-            if reply.verdict in ("timeout", "over_limit", "not_run") and not reply.endless:
-                what = "A test" if run.turn.question else step.label
-                yield Hold("given_up", f"{what} passed a limit, and was stopped.")
-            elif _SHELL_OUTPUT.search(step.text):
-                yield Hold("sandbox_refused", "Shell commands do not run here.")
-            elif not self.pried(reply):
-                yield from self._from_error(reply, [*earlier, test])
-
-    def _from_error(self, reply: CellReply, so_far: list[Ran]) -> Iterator[Hold]:
+    def _from_error(self, run: Ran, seen: set[str]) -> Hold | None:
+        """For a step that might have finished elsewhere. The reason quotes only words in `seen`."""
+        reply, step = run.reply, run.turn.step
+        if reply.verdict in ("timeout", "over_limit", "not_run") and not reply.endless:
+            what = "A test" if run.turn.question else step.label
+            return Hold("given_up", f"{what} passed a limit, and was stopped.")
+        if _SHELL_OUTPUT.search(step.text):
+            return Hold("sandbox_refused", "Shell commands do not run here.")
+        if self.pried(reply):
+            return None
         if not {"FileNotFoundError", "ModuleNotFoundError"}.isdisjoint(reply.classes):
             stems = (name.rpartition("/")[2].removesuffix(".py") for name in self.perhaps_given)
             if any(stem in reply.text for stem in stems):
-                yield Hold("sandbox_refused", "The code needs a file that is kept from students.")
-                return
-        seen = " ".join(run.turn.public.text for run in so_far if run.turn.public)
-        hold = hold_for_error(reply.classes, reply.text, set(re.findall(r"\w+", seen)))
-        if hold:
-            yield hold
+                return Hold("sandbox_refused", "The code needs a file that is kept from students.")
+        return hold_for_error(reply.classes, reply.text, seen)
 
 
 def _unfinished_behind(test: Ran, earlier: list[Ran]) -> list[Ran]:
     """The cells that stopped, and that would have set something that the test needs."""
-    stopped = {run.turn.step.label: run for run in earlier if not run.reply.passed}
-    if not stopped:
-        return []
     ready, statements, by_place = Ready(), [], {}
     for run in earlier:
         reply = run.reply
