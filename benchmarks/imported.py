@@ -1,6 +1,6 @@
 """CPU time on an imported numpy assignment, beside the tool that it was written for.
 
-Each pair grades the same distinct notebooks, and must agree on every score.
+Each pair grades the same distinct notebooks, and must agree on every score. Ours confirms each pass.
 """
 
 import argparse
@@ -61,6 +61,10 @@ def otter(folder, count, peers, cores):
     return cost, json.loads((folder / "scores.json").read_text(encoding="utf-8"))
 
 
+def _students(out):
+    return json.loads((out / "results.json").read_bytes())["students"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--submissions", type=int, default=100)
@@ -76,6 +80,9 @@ def main():
             theirs, expected = tool(folder, count, peers, options.cores)
             ours = grade(folder / "course", folder / "class", options.cores, "arrays")
             scores = read_scores(folder / "course/out/grades.csv")
+            held = [s for s in _students(folder / "course/out") if s["held"]]
+        if held:
+            raise SystemExit(f"{held[0]['student']} is held: {held[0]['held']}")
         if len(expected) != peers or not expected.items() <= scores.items():
             raise SystemExit(f"{tool.__name__} disagrees: {expected.items() - scores.items()}")
         their_ms, our_ms = 1000 * theirs.cpu / peers, 1000 * ours.cpu / count

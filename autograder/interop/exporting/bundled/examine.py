@@ -33,7 +33,10 @@ def grade(assignment: Assignment, submission: Path, sandbox: bool | None) -> Res
     except AutograderError as error:
         return assignment.ungraded("", "unreadable", str(error))
     with Judges(assignment, 1, sandbox) as judges:
-        return judges.submit("", files).result()
+        result = judges.submit("", files).result()
+        if result.search_due:
+            result = judges.search(files, result).result()
+    return result
 
 
 def late_penalty(assignment: Assignment, metadata: Path) -> float:
