@@ -19,6 +19,7 @@ from msgspec.structs import replace
 from autograder.checks.check import Check
 from autograder.checks.live_reference import ReferenceProcess, may_keep_state
 from autograder.checks.outcome import Outcome
+from autograder.checks.own_memory import limit_own_memory
 from autograder.checks.reference_recording import REFERENCE_SECONDS, RecordedReference
 from autograder.checks.rules import Rules
 from autograder.checks.run_check import PUBLIC_SEED, Baseline, CheckRun, RunOptions, derive
@@ -244,7 +245,7 @@ class CheckRunner:
         run, child = provided.run, provided.run.process.child()
         traffic = child.traffic
         try:
-            with run, limit_own_time(run.baseline.judge_seconds):
+            with run, limit_own_time(run.baseline.judge_seconds), limit_own_memory(run):
                 check.suite.run(check, provided)
         except BaseException as error:
             return error

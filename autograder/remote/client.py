@@ -28,6 +28,7 @@ from autograder.remote.proxy import Proxy
 from autograder.remote.proxy_classes import module_proxy
 from autograder.remote.refusal import Unsupported
 from autograder.remote.sent_values import SentValues
+from autograder.remote.spies import call_mock, is_mock
 from autograder.remote.surroundings import Surroundings
 from autograder.sandbox.client import Child, Died, Fault
 from autograder.sandbox.wire import Frame, WireError
@@ -310,11 +311,13 @@ class Connection:
             return self.objects.linked_tensors().graphs.gradient(*arguments)
         if is_its_own_copy(target, operation):
             return target
+        allowed = may_use(target, request, self.permits)
         if operation == "set":
-            allowed = may_use(target, operation, name)
             return allowed and self._change(Attribute(target, name), *arguments)
-        if not may_use(target, operation, name):
+        if not allowed:
             raise AttributeError(f"{name or operation} cannot be used from the sandbox")
+        if operation == "call" and is_mock(called := getattr(target, name) if name else target):
+            return call_mock(called, self.module, arguments, keywords)
         return perform(operation, target, name, arguments, keywords)
 
     def _fill_reply(

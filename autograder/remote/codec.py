@@ -160,7 +160,13 @@ def _as_view(array: np.ndarray, source: Any, offset: int, strides: list[int]) ->
         type(source) is np.ndarray and source.flags.c_contiguous and source.dtype == array.dtype
     ):
         return array
-    view = np.ndarray(array.shape, array.dtype, source, offset, strides)  # numpy checks the bounds
+    # numpy's own check misses a negative offset, an empty source, and strides that overflow.
+    reach = [(side - 1) * stride for side, stride in zip(array.shape, strides, strict=True)]
+    first = offset + sum(min(0, distance) for distance in reach)
+    last = offset + sum(max(0, distance) for distance in reach)
+    if not array.size or first < 0 or last + array.itemsize > source.nbytes:
+        return source if not array.size and array.shape == source.shape else array
+    view = np.ndarray(array.shape, array.dtype, source, offset, strides)
     if not np.array_equal(view, array):
         return array
     return source if (view.shape, view.strides) == (source.shape, source.strides) else view

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from autograder.remote.operations import GUARDED_METHODS
 from autograder.sandbox.wire import WireError
 
 _MAX_COLLISIONS = 1000
@@ -23,7 +24,7 @@ class Record(tuple[Any, ...]):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._fields:
             raise AttributeError(name)
-        return self[self._fields.index(name)]
+        return as_attribute(name, self[self._fields.index(name)])
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in self._asdict().items())
@@ -42,7 +43,14 @@ class Bunch(dict[Any, Any]):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self:
             raise AttributeError(name)
-        return self[name]
+        return as_attribute(name, self[name])
+
+
+def as_attribute(name: str, item: Any) -> Any:
+    """An item may be read as an attribute, unless it would pass for a method such as `equals`."""
+    if name in GUARDED_METHODS and callable(item):
+        raise AttributeError(f"this is not the kind of value that has {name}")
+    return item
 
 
 def fields_of(value: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -4,10 +4,12 @@ New files come back only if they are plain data, and only into the temporary fol
 unpickle a model file, and so run whatever the student put in it.
 """
 
+import io
 import shutil
 import tempfile
+import zipfile
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from autograder.remote.refusal import Unsupported
 from autograder.sandbox.wire import WireError
 
 _COMES_BACK = {".csv", ".tsv", ".txt", ".md", ".log", ".json", ".npy", ".npz", ".png", ".svg"}
+_ZIP = b"PK\x03\x04"
 _MAX_FILES = 2000
 _MAX_BYTES = 64 * 2**20
 
@@ -75,7 +78,7 @@ class SentPaths:
             path = self._folders[int(number)] / relative
             if path.parent not in self._folders or not relative.isprintable():
                 continue
-            if self._may_write(path):
+            if self._may_write(path) and _is_plain_data(path, data):
                 self._written[path] = len(data)
                 if len(self._written) > _MAX_FILES or sum(self._written.values()) > _MAX_BYTES:
                     raise WireError("too much in files")
@@ -89,6 +92,27 @@ class SentPaths:
             and _is_temporary(path.parent)
             and (path in self._written or not path.exists())
         )
+
+
+def _is_plain_data(path: Path, data: bytes) -> bool:
+    """An array's file can hold a pickle, which `np.load(path, allow_pickle=True)` would run."""
+    try:
+        if path.suffix.lower() == ".npz" or data.startswith(_ZIP):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                members = (archive.open(member) for member in archive.infolist())
+                return data.startswith(_ZIP) and all(map(_holds_no_objects, members))
+        if path.suffix.lower() == ".npy" or data.startswith(np.lib.format.MAGIC_PREFIX):
+            return _holds_no_objects(io.BytesIO(data))
+    except Exception:  # whatever a damaged file provokes
+        return False
+    return True
+
+
+def _holds_no_objects(file: IO[bytes]) -> bool:
+    if np.lib.format.read_magic(file) != (1, 0):  # later versions are for vast or unusual dtypes
+        return False
+    _, _, dtype = np.lib.format.read_array_header_1_0(file)
+    return not dtype.hasobject
 
 
 def _is_temporary(folder: Path) -> bool:

@@ -25,7 +25,8 @@ class Handles:
         self._peer = peer
         self._describe = describe
         self._own = [first]
-        self._numbers = {id(first): 0}
+        # `first` gets another number if it is sent as a value: 0 is exempt from guards.
+        self._numbers: dict[int, int] = {}
         self._classes: dict[type, bytes] = {}
         self.proxies: dict[int, Proxy] = {}
 
@@ -49,7 +50,7 @@ class Handles:
         match parts:
             case ("yours", number):
                 return self.own(number)
-            case ("mine", int(number), bytes(info)):
+            case ("mine", int(number), bytes(info)) if number > 0:
                 if number not in self.proxies:
                     kind = proxy_class(info)
                     self.proxies[number] = kind(self._peer, number, kind._info.methods)

@@ -29,8 +29,18 @@ from autograder.sandbox.wire import WireError
 
 _SIMPLE = frozenset({type(None), bool, int, float, str, bytes, tuple, list, dict, set, frozenset})
 # A test reads these after the call, or they hold its own functions and secrets.
-_STAY_HERE = (partial, SimpleNamespace, io.IOBase, Iterator, ModuleType, PurePath)
-_NOT_FOLLOWED = (type, FunctionType, enum.Enum, random.Random, np.ufunc, np.ndarray, dict, list)
+_STAY_HERE = (SimpleNamespace, io.IOBase, Iterator, ModuleType, PurePath)
+_NOT_FOLLOWED = (
+    type,
+    FunctionType,
+    partial,
+    enum.Enum,
+    random.Random,
+    np.ufunc,
+    np.ndarray,
+    dict,
+    list,
+)
 _MAX_DEPTH = 4  # of the containers among an object's attributes
 
 
@@ -47,6 +57,8 @@ def can_copy(value: Any) -> bool:
         if owner is None or type(owner) is ModuleType:
             return is_library(value.__module__)
         return can_copy(owner) and (_is_followed(owner) or isinstance(owner, type))
+    if issubclass(kind, partial):
+        return can_copy(value.func)
     if kind.__module__.startswith("_cython"):  # a compiled function
         return is_library(getattr(value, "__module__", None))
     if kind is object or issubclass(kind, _STAY_HERE) or is_tensor_class(kind):

@@ -28,6 +28,7 @@ GUARDED_METHODS = frozenset(
     """
     equals equal allclose isclose compare eq ne lt le gt ge isin between sub subtract add div dist
     issubset issuperset isdisjoint difference symmetric_difference startswith endswith
+    type_as view_as reshape_as expand_as reindex_like align corr dot
     """.split()  # noqa: SIM905
 )
 SPECIAL_METHODS = GUARDED_OPERATORS | {f"__{name}__" for name in _OTHER.split()}

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from autograder.remote.containers import as_attribute
+
 _NULLABLE = re.compile(r"U?Int(8|16|32|64)|Float(32|64)|boolean|str|string")
 
 
@@ -80,6 +82,9 @@ def put_together(parts: Any) -> Any:
         case ("series", column, pd.Index() as index, name):
             series_ = _series(column, index)
             series_.name = name
+            if series_.dtype == object:  # its items can be read as attributes
+                for label, item in zip(index.get_level_values(0), series_, strict=True):
+                    as_attribute(str(label), item)
             return series_
         case ("levels", list(levels)):
             return pd.MultiIndex.from_arrays(levels)

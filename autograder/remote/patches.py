@@ -1,22 +1,22 @@
 """The patches of library code that a test has in force, which the sandbox then makes too.
 
-This file has our only uses of the private parts of `unittest.mock`.
+This file and spies.py have our only uses of the private parts of `unittest.mock`.
 """
 
 import builtins
 import sys
-from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import cache, partial, wraps
+from functools import cache, wraps
 from pkgutil import resolve_name
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import Any
 
-from autograder.remote.edits import ABSENT, Attribute
+from autograder.remote.edits import ABSENT
 from autograder.remote.names import is_library, name_of
 from autograder.remote.proxy import Proxy
 from autograder.remote.refusal import Unsupported
+from autograder.remote.spies import spy_on
 from autograder.sandbox.after_import import after_import
 
 _NOT_SENT = {("sys:", "stdout"), ("sys:", "stderr")}  # what is printed comes back to them instead
@@ -133,75 +133,11 @@ def _refuse_built_in(patch: Patched) -> None:
 
 
 def replacement_for(patch: Patched, module: Proxy) -> Any:
-    """What the sandbox is to use in place of the original.
-
-    A spy calls the original, and that call must go back to the sandbox: here, `np.load` on
-    arguments that the student chose could read a hidden test.
-    """
+    """What the sandbox is to use in place of the original."""
     replacement = patch.now
     if isinstance(replacement, staticmethod | classmethod | property):
         raise Unsupported(
             f"{patch.attribute} cannot be replaced with a {type(replacement).__name__}. "
             "Use a plain function, or patch it inside a function that `in_sandbox` runs."
         )
-    places = list(_places_of(patch.original, replacement)) if callable(patch.original) else []
-    if not places:
-        return replacement
-    name = f"{name_of(patch.holder)}.{patch.attribute}"
-
-    def original_there(*arguments: Any, **keywords: Any) -> Any:
-        return module._connection.request("call_library", module, name, arguments, keywords)
-
-    def spy(*arguments: Any, **keywords: Any) -> Any:
-        with _pointing_at(original_there, places):
-            return replacement(*arguments, **keywords)
-
-    return spy if type(replacement) is FunctionType else partial(spy)  # only a function binds
-
-
-class _Entry(Attribute):
-    """An entry of a dict."""
-
-    def read(self) -> Any:
-        return self._target[self._name]
-
-    def write(self, state: Any) -> None:
-        self._target[self._name] = state
-
-
-def _places_of(original: Any, replacement: Any, depth: int = 0) -> Iterator[Attribute]:
-    """Where the replacement keeps the original: in a closure, a global, or a mock's settings."""
-    places = []
-    if type(replacement) is FunctionType:
-        places += [Attribute(cell, "cell_contents") for cell in _filled(replacement.__closure__)]
-        used = replacement.__globals__.keys() & set(replacement.__code__.co_names)
-        places += [_Entry(replacement.__globals__, name) for name in used]
-        defaults = replacement.__kwdefaults__ or {}
-        places += [_Entry(defaults, name) for name in defaults]
-        replacement = vars(replacement).get("mock", replacement)  # made by autospec
-    if hasattr(type(replacement), "side_effect"):
-        places += [Attribute(replacement, "side_effect"), Attribute(replacement, "_mock_wraps")]
-    for place in places:
-        held = place.read()
-        if held is original:
-            yield place
-        elif type(held) is FunctionType and depth < 2:
-            yield from _places_of(original, held, depth + 1)
-
-
-def _filled(cells: Any) -> Iterator[Any]:
-    for cell in cells or ():
-        try:
-            cell.cell_contents  # noqa: B018
-        except ValueError:
-            continue
-        yield cell
-
-
-@contextmanager
-def _pointing_at(function: Callable[..., Any], places: list[Attribute]) -> Iterator[None]:
-    with ExitStack() as stack:
-        for place in places:
-            stack.callback(place.write, place.read())
-            place.write(function)
-        yield
+    return spy_on(patch.original, f"{name_of(patch.holder)}.{patch.attribute}", replacement, module)

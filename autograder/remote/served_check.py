@@ -124,6 +124,8 @@ class ServedCheck:
             return arguments[0](target, *arguments[1:], **keywords)
         if operation == "call_library":
             return target(*arguments, **keywords)
+        if operation == "call_copy":
+            return arguments[0](*arguments[1:], **keywords)
         if operation == "gradient":
             return self.objects.linked_tensors().graphs.gradient(*arguments)
         return perform(operation, target, name, arguments, keywords)

@@ -3,6 +3,7 @@
 import datetime
 import io
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
@@ -137,6 +138,18 @@ def nested(depth):
 def test_hostile_values(packed):
     with pytest.raises(WireError):
         decode(frame(Reply(packed), [b"\xff" * 8]))
+
+
+@pytest.mark.parametrize(
+    ("length", "offset", "strides"),
+    [(2, -8, None), (2, -8, [8]), (0, 0, [8]), (2, 0, [2**62]), (2, 0, [-8])],
+)
+def test_a_view_stays_inside_its_argument(length, offset, strides):
+    memory = np.zeros(16)
+    unpacker = Unpacker(bytes(40), refuse)
+    unpacker.sources = {0: memory[8 : 8 + length]}
+    with suppress(WireError):
+        assert unpacker.unpack(["array", "<f8", [5], True, 0, offset, strides]).base is None
 
 
 def test_a_frame_nested_beyond_the_stack():
