@@ -18,7 +18,7 @@ from autograder.remote.edits import Change
 from autograder.remote.refusal import Unsupported
 from autograder.sandbox.wire import WireError
 
-_COMES_BACK = {".csv", ".tsv", ".txt", ".md", ".log", ".json", ".npy", ".npz", ".png", ".svg"}
+PLAIN_DATA = {".csv", ".tsv", ".txt", ".md", ".log", ".json", ".npy", ".npz", ".png", ".svg"}
 _ZIP = b"PK\x03\x04"
 _MAX_FILES = 2000
 _MAX_BYTES = 64 * 2**20
@@ -88,7 +88,7 @@ class SentPaths:
         passed = {passed.absolute() for passed in self._passed}
         return (
             not passed.isdisjoint((path, path.parent))
-            and path.suffix.lower() in _COMES_BACK
+            and path.suffix.lower() in PLAIN_DATA
             and _is_temporary(path.parent)
             and (path in self._written or not path.exists())
         )
@@ -153,7 +153,7 @@ class ReceivedPaths:
     def changes(self) -> dict[str, bytes]:
         changed = {}
         for file in sorted(self._root.glob("*/*")):
-            if file.suffix.lower() in _COMES_BACK and self._seen.get(file) != _stamp(file):
+            if file.suffix.lower() in PLAIN_DATA and self._seen.get(file) != _stamp(file):
                 self._seen[file] = _stamp(file)
                 changed[file.relative_to(self._root).as_posix()] = file.read_bytes()
         return changed

@@ -7,8 +7,9 @@ tolerance. The confirming process makes these for itself, from the author's own 
 import ast
 import builtins
 import inspect
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from types import CodeType
 
@@ -19,6 +20,8 @@ from autograder.loading.program import Step
 from autograder.loading.statements import Statement, is_star_import
 
 _LIBRARIES = {"np", "numpy", "math", "pd", "pandas"}
+_A_WAY_TO_COMPARE = re.compile(r"TestCase\(\)|\bassert\w+|\b(approx|allclose|isclose)\b(?!\()")
+_SET_IN_A_DOCTEST = re.compile(r"(?m)^ *(?:>>>|\.\.\.) +([\w, ]+) = ")
 
 
 @dataclass
@@ -44,17 +47,24 @@ class Scope:
             dict(self.own), list(self.star_imports), set(self.students), self.read_by_functions
         )
 
-    def names_for(self, test: Turn, earlier: list[Statement], solved: bool) -> AuthorNames:
+    def names_for(
+        self, test: Turn, earlier: list[Statement], solved: bool, leave_drivers: bool
+    ) -> AuthorNames:
         """`earlier` are the student's statements. `solved` says that the solution passes."""
         names = AuthorNames(star_imports=self.star_imports)
         wanted = sorted(test.reads)
         for name in wanted:
             own = self.own.get(name)
-            if own and (solved or not own.editable) and self._stands_alone(own.statement):
+            if not own or (own.editable and not solved):
+                continue
+            if not (leave_drivers and self._is_driver(own.statement)):
                 names.own[name] = own.steps
                 wanted += own.statement.names.reads.difference(wanted)
-        variables = {name for name in _binds(earlier) if _is_only_a_value(name, test)}
-        names.students = sorted((self.students | variables).intersection(wanted))
+        names.students = sorted(self.students.intersection(wanted))
+        bound = _binds(earlier).intersection(wanted).difference(names.own)
+        names.perhaps_values = sorted(name for name in bound if _is_only_a_value(name, test))
+        in_doctest = " ".join(_SET_IN_A_DOCTEST.findall(test.step.text))
+        names.set_by_test = sorted(test.binds.union(re.findall(r"\w+", in_doctest)))
         defined = [s for s in earlier if isinstance(s.node, Definition)]
         assigned = [s for s in earlier if not isinstance(s.node, Definition)]
         functions = _binds(defined) - _binds(assigned) - test.binds
@@ -67,11 +77,11 @@ class Scope:
         names.shared = sorted(test.binds & in_calls & allowed)
         return names
 
-    def _stands_alone(self, statement: Statement) -> bool:
-        """A given function that only drives the student's code is left in their process."""
+    def _is_driver(self, statement: Statement) -> bool:
+        """Whether it is a given function that uses the student's names, and asserts nothing."""
         if self.students.isdisjoint(statement.names.reads):
-            return True
-        return "assert" in statement.text or "raise" in statement.text
+            return False
+        return "assert" not in statement.text and "raise" not in statement.text
 
     def _passed_to_students(self, test: Turn) -> set[str]:
         found = set()
@@ -83,11 +93,11 @@ class Scope:
         return found
 
 
-def scopes_of(turns: Iterable[Turn], released: str) -> dict[str, Scope]:
+def scopes_of(turns: Iterable[Turn], released: Collection[str]) -> dict[str, Scope]:
     """The scope of each test, by key.
 
-    `turns` are those of the author's solution, or else of the handout. `released` is all the code
-    that students were given.
+    `turns` are those of the author's solution, or else of the handout. `released` has the text of
+    each statement that students were given.
     """
     turns = list(turns)
     statements = [statement for turn in turns for statement in turn.statements]
@@ -148,8 +158,15 @@ def _is_authors(statement: Statement, scope: Scope, given: bool, fixed: set[str]
             return True
         case ast.ImportFrom():  # in a solution, `from scipy.special import expit` may be the answer
             return given
-        case ast.FunctionDef():
+        case ast.Try(body=[ast.Import() | ast.ImportFrom(), *_]):
+            assigns = any(isinstance(node, ast.Assign) for node in ast.walk(statement.node))
+            return given and not assigns
+        case ast.FunctionDef() | ast.Assign([ast.Name()], ast.Lambda()):
             return given and "NotImplementedError" not in statement.text
+        case ast.ClassDef():  # students may have objects of any other class that they were given
+            return given and "TestCase" in statement.text
+        case ast.Assign([ast.Name()], value) if _A_WAY_TO_COMPARE.search(ast.unparse(value)):
+            return given and statement.names.reads <= scope.own.keys() | _LIBRARIES
         case ast.Assign([ast.Name(name)]) if name in fixed and "rand" not in statement.text:
             return statement.names.reads <= fixed.intersection(scope.own) | _LIBRARIES
     return False
@@ -165,6 +182,6 @@ def _note(scope: Scope, statement: Statement, step: Step, is_authors: bool, lock
         steps = [step]
         if before and isinstance(statement.node, ast.Import):  # `import a.b`, then `import a.c`
             steps = [*before.steps, step]
-        editable = not locked and isinstance(statement.node, ast.FunctionDef)
+        editable = not locked and _has_a_function(statement)
         scope.own[name] = _Own(statement, steps, editable)
         scope.students.discard(name)

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from autograder.files.submission import Files
 from autograder.interop.notebook_tests.author_names import Scope
 from autograder.interop.notebook_tests.messages import (
+    AuthorNames,
     CellStep,
     Confirm,
     Confirmed,
@@ -22,19 +23,26 @@ from autograder.interop.notebook_tests.messages import (
 )
 from autograder.interop.notebook_tests.notebook_process import Launch, NotebookProcess, to_repeat
 from autograder.interop.notebook_tests.plan import Turn
-from autograder.interop.notebook_tests.shared_run import Ran, last_of_each, share_awarded
+from autograder.interop.notebook_tests.shared_files import files_to_share
+from autograder.interop.notebook_tests.shared_run import (
+    Confirmation,
+    Ran,
+    last_of_each,
+    share_awarded,
+)
 from autograder.interop.notebook_tests.unsolved import guess_liberties, looks_inside
 from autograder.sandbox.client import Child, Died
 from autograder.sandbox.wire import WireError, frame
 
 MAX_TRIPS = 20_000  # for one test on the solution. A student's code may need ten times as many
+_DRIVER_TRIPS = 2_000  # a given function that needs more runs beside the student's code
 _MAX_FAILURES = 2  # after these the score is held anyway, so no test gets a second try
 _MAX_RESTARTS = 20
 _FROM_CONFIRMER = msgspec.msgpack.Decoder(ToStudent | Confirmed)
 _DRAWING = re.compile(r"(plt|pyplot|sns|fig|ax\d?)\.")
 _FILE_ARGUMENT = re.compile(r"""(?<![\w.])(?!open\b|Path\b)\w+\((?:\w+=)?['"](?:\./)?([^'"]+)""")
 
-# For each test that the solution passes, what it needed; None if the pass could not be confirmed.
+# For each test that the solution passes, what it needed; None if none of it could be confirmed.
 Baselines = dict[str, Liberties | None]
 
 
@@ -45,6 +53,7 @@ class ConfirmingRun:
         self, launch: Launch, runs: list[Ran], scopes: dict[str, Scope], test_files: Files
     ) -> None:
         self.launch, self.runs, self.scopes, self.test_files = launch, runs, scopes, test_files
+        self._course_files = {*test_files, *launch.sandbox.setup.given}
         self.passes = [run for run in last_of_each(runs) if run.share > 0]
         self._notebook = NotebookProcess(launch)
         self._confirmer: Child | None = None
@@ -64,35 +73,46 @@ class ConfirmingRun:
         """Learn which tests can be confirmed at all."""
         baselines: Baselines = {}
         for run in self.passes:
-            found = self._attempt(run, Liberties(), MAX_TRIPS, solved=True)
+            found = self._with_drivers_apart(run) or self._attempt(
+                run, Liberties(), MAX_TRIPS, True
+            )
             baselines[run.turn.key] = found.taken if found else None
         return baselines
 
+    def _with_drivers_apart(self, run: Ran) -> Confirmed | None:
+        """A given function may be what measures the error, so it is the test's own if it can be."""
+        apart = Liberties(may_fail=[], runs_drivers=False)
+        if self._names(run, apart, True) == self._names(run, Liberties(), True):
+            return None
+        found = self._attempt(run, apart, _DRIVER_TRIPS, True)
+        if not found:
+            self._start_again(run)
+        return found
+
     def of_student(self, baselines: Baselines) -> None:
         """Set the `confirmation` of each test that earned points."""
-        course_files = [*self.test_files, *self.launch.sandbox.setup.given]
         for run in self.passes:
             solved = run.turn.key in baselines
             allowed = baselines[run.turn.key] if solved else guess_liberties(run.turn)
             if allowed is None:
                 run.confirmation = "cannot be"
-            elif not solved and looks_inside(run.turn, course_files):
+            elif not solved and looks_inside(run.turn, self._course_files):
                 found = self._attempt(run, allowed, MAX_TRIPS, solved)
                 run.confirmation = "confirmed" if found else "cannot be"
             else:
-                run.confirmation = "confirmed" if self._confirm(run, allowed, solved) else "failed"
+                run.confirmation = _confirmation(self._confirm(run, allowed, solved))
 
-    def _confirm(self, run: Ran, allowed: Liberties, solved: bool) -> bool:
+    def _confirm(self, run: Ran, allowed: Liberties, solved: bool) -> Confirmed | None:
         """Try twice if the first try may have differed from the shared run by state or chance."""
         self._catch_up(run)
         may_differ = not self._is_exact or "rand" in run.turn.step.text
-        if self._attempt(run, allowed, 10 * MAX_TRIPS, solved):
-            return True
+        if found := self._attempt(run, allowed, 10 * MAX_TRIPS, solved):
+            return found
         failures = sum(other.confirmation == "failed" for other in self.passes)
         if not may_differ or failures >= _MAX_FAILURES or self._restarts >= _MAX_RESTARTS:
-            return False
+            return None
         self._start_again(run)
-        return bool(self._attempt(run, allowed, 10 * MAX_TRIPS, solved))
+        return self._attempt(run, allowed, 10 * MAX_TRIPS, solved)
 
     def _catch_up(self, due: Ran) -> None:
         """Run the cells before this test. Tests and figures are left out if no name is needed."""
@@ -131,12 +151,13 @@ class ConfirmingRun:
         self._lend_inputs(run.turn)
         turn, earlier = run.turn, self.runs[: self._caught_up]
         cells = [ran.turn for ran in earlier if not ran.turn.question]
-        statements = [statement for cell in cells for statement in cell.statements]
         message = Confirm(
             replace(turn.step, prelude=cells[-1].step.prelude if cells else ""),
-            self.scopes.get(turn.key, Scope()).names_for(turn, statements, solved),
+            self._names(run, allowed, solved),
             allowed,
             run.reply.print_options,
+            files_to_share(turn.step.text, self._course_files),
+            _history([*earlier, run]) if turn.reads & {"In", "_ih", "_i"} else [],
             self.launch.sandbox.setup.memory_mb,
             self.launch.seed + self._attempts,
         )
@@ -148,6 +169,12 @@ class ConfirmingRun:
         ):
             return found
         return None
+
+    def _names(self, due: Ran, allowed: Liberties, solved: bool) -> AuthorNames:
+        cells = [run.turn for run in self.runs[: self.runs.index(due)] if not run.turn.question]
+        statements = [statement for cell in cells for statement in cell.statements]
+        scope = self.scopes.get(due.turn.key, Scope())
+        return scope.names_for(due.turn, statements, solved, allowed.runs_drivers)
 
     def _lend_inputs(self, test: Turn) -> None:
         """A held-back file whose name the test passes to the student's code must be there."""
@@ -177,6 +204,17 @@ class ConfirmingRun:
         confirmer.close()
         notebook.close()
         return None
+
+
+def _confirmation(found: Confirmed | None) -> Confirmation:
+    if not found:
+        return "failed"
+    return "cannot be" if found.taken.may_fail else "confirmed"
+
+
+def _history(runs: list[Ran]) -> list[str]:
+    """The cells that have run, as notebook_server.py keeps them."""
+    return ["", *(run.sent.text for run in runs if run.sent.text and run.sent.ends_cell)]
 
 
 def _draws(turn: Turn) -> bool:

@@ -5,9 +5,11 @@ fetched through the boundary, from a process that has run the student's notebook
 """
 
 import builtins
+import inspect
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pkgutil import resolve_name
 from typing import IO, Any
@@ -22,12 +24,15 @@ from autograder.interop.notebook_tests.messages import (
     Liberties,
     ToStudent,
 )
+from autograder.interop.notebook_tests.plain_operands import PlainOperands
+from autograder.interop.notebook_tests.shared_files import SharedFiles
 from autograder.interop.notebook_tests.step_runner import StepRunner
 from autograder.loading.program import Step
-from autograder.remote.client import Connection, Terms
+from autograder.remote.client import Terms
 from autograder.remote.in_sandbox import in_sandbox
 from autograder.remote.messages import Begin
 from autograder.remote.printed import Printed
+from autograder.remote.proxy import Method, is_proxy
 from autograder.remote.student_module import execute
 from autograder.remote.surroundings import Surroundings
 from autograder.sandbox import seeding
@@ -56,6 +61,8 @@ class Confirmer:
         sys.stdout, sys.stderr = Printed(), Printed()
         self._runner = StepRunner({})
         self._runner.install()
+        self._own_source, inspect.getsource = inspect.getsource, self._source_of  # type: ignore[assignment]
+        self._student: Any = None
 
     def serve(self, message: Confirm) -> None:
         while True:
@@ -74,17 +81,49 @@ class Confirmer:
         seeding.reseed(message.seed)
         with suppress(TypeError, ValueError):
             np.set_printoptions(**message.print_options)
-        uses, write_back = message.allowed.guarded_uses, message.allowed.changes_arguments
+        allowed = message.allowed
+        uses, write_back = allowed.guarded_uses, allowed.changes_arguments
         terms = Terms(message.memory_mb, uses, write_back, gives_views=True)
         with Surroundings() as surroundings:
             functions = frozenset(message.names.functions)
-            connection = Connection(self, functions, Begin(None), terms, surroundings)
-            namespace = _Namespace(message.names, connection.module, message.step.text)
-            reply = self._runner.run(message.step, namespace)
-            taken = Liberties(sorted(connection.log.guarded_uses), bool(surroundings.edits))
+            connection = PlainOperands(self, functions, Begin(None), terms, surroundings)
+            self._student = connection.module
+            test = _Test(message, connection.module)
+            reply = self._runner.run(message.step, test.namespace, test.statement)
+            uses, has_edits = sorted(connection.log.guarded_uses), bool(surroundings.edits)
         if connection.log.broken_by:  # even if the test caught it
             self.close()
-        return Confirmed(reply, taken)
+        return Confirmed(reply, Liberties(uses, has_edits, test.failed, allowed.runs_drivers))
+
+    def _source_of(self, value: Any) -> Any:
+        """`inspect.getsource`, for the student's functions too."""
+        if is_proxy(value) or type(value) is Method:
+            return in_sandbox(self._student, _source, value)
+        return self._own_source(value)
+
+
+class _Test:
+    """One test as it runs. It goes on after a statement that fails on the solution too."""
+
+    def __init__(self, message: Confirm, student: Any) -> None:
+        self.namespace = _Namespace(message.names, student, message.step.text)
+        if message.history:
+            *_, before, _ = "", *message.history
+            self.namespace.update(In=message.history, _ih=message.history, _i=before)
+        self.failed: list[int] = []
+        self._may_fail = message.allowed.may_fail
+        self._files = SharedFiles(student, message.shared_files)
+
+    @contextmanager
+    def statement(self, number: int) -> Iterator[None]:
+        self._files.bring_into_step()
+        try:
+            yield
+        except BaseException:
+            if self._may_fail is not None and number not in self._may_fail:
+                raise
+            self.failed.append(number)
+            self.namespace.is_incomplete = True
 
 
 class _Namespace(dict[str, Any]):
@@ -93,16 +132,20 @@ class _Namespace(dict[str, Any]):
     def __init__(self, names: AuthorNames, student: Any, test: str) -> None:
         super().__init__(__name__="__main__")
         self._names, self._student, self._test = names, student, test
+        self.is_incomplete = False  # a statement has failed, so its variables may be unset
 
     def __missing__(self, name: str) -> Any:
+        if self.is_incomplete and name in self._names.set_by_test:
+            raise KeyError(name)
         value = self._authors(name)
         if value is _ABSENT and name not in self._names.students:
             value = self._librarys(name)
+        if value is _ABSENT or name in self._names.perhaps_values:
+            students = getattr(self._student, name, _ABSENT)
+            if value is _ABSENT or not (students is _ABSENT or callable(students)):
+                value = students
         if value is _ABSENT:
-            try:
-                value = getattr(self._student, name)
-            except AttributeError:
-                raise KeyError(name) from None
+            raise KeyError(name)
         if name not in self._names.changing:
             super().__setitem__(name, value)
         return value
@@ -148,7 +191,10 @@ class _Namespace(dict[str, Any]):
         for pattern, module in _USUAL_FUNCTIONS.items():
             if pattern.fullmatch(name):
                 return resolve_name(f"{module}:{name}")
-        return vars(builtins).get(name, _ABSENT)
+        return self._dir if name == "dir" else vars(builtins).get(name, _ABSENT)
+
+    def _dir(self, *value: Any) -> list[str]:
+        return dir(*value) if value else sorted({*self, *dir(self._student)})
 
 
 def _star_names(step: Step) -> dict[str, Any]:
@@ -161,6 +207,10 @@ def _star_names(step: Step) -> dict[str, Any]:
 def _store(module: Any, name: str, value: Any) -> None:
     """Unlike setting it through a proxy, this outlasts the test, as it does in a notebook."""
     setattr(module, name, value)
+
+
+def _source(_: Any, value: Any) -> str:
+    return inspect.getsource(value)
 
 
 def _delete(module: Any, name: str) -> None:

@@ -122,26 +122,29 @@ class ImportedGrader:
         solution = Solution(self._run_notebooks(self._choose(files), files))
         cells = [cell for cells in self.suite.notebooks.values() for cell in cells]
         code = [cell.released for cell in cells + self.suite.handout if not cell.prose]
+        handout = [plan.cell_turn("own", "handout", text) for text in code]
+        released = {statement.text for turn in handout for statement in turn.statements}
         if not solution.notebooks:
-            turns = [plan.cell_turn("own", "handout", text) for text in code]
-            turns += [turn for turns in self.cases.values() for turn in turns]
-            solution.scopes = scopes_of(turns, "\n".join(code))
+            cases = [turn for turns in self.cases.values() for turn in turns]
+            solution.scopes = scopes_of(handout + cases, released)
         for notebook in solution.notebooks:
-            solution.scopes |= scopes_of([run.turn for run in notebook.runs], "\n".join(code))
+            solution.scopes |= scopes_of([run.turn for run in notebook.runs], released)
             with self._confirming(notebook, solution.scopes) as confirming:
                 solution.baselines |= confirming.of_solution()
         return solution
 
     def unconfirmable(self) -> list[str]:
-        """The labels of the tests whose passes rest on the shared run alone."""
+        """The labels of the tests whose passes rest, wholly or in part, on the shared run."""
         tests = [run.turn for n in self.solution.notebooks for run in n.runs if run.turn.question]
         tests += [turn for turns in self.cases.values() for turn in turns]
         baselines, labels = self.solution.baselines, {}
         for test in tests:
-            guessed = test.key not in baselines and looks_inside(
-                test, [*self.given, *self.held_back]
-            )
-            if guessed or baselines.get(test.key, True) is None:
+            if test.key in baselines:
+                needed = baselines[test.key]
+                is_in_doubt = needed is None or bool(needed.may_fail)
+            else:
+                is_in_doubt = looks_inside(test, [*self.given, *self.held_back])
+            if is_in_doubt:
                 labels[test.key] = test.step.label
         return list(labels.values())
 

@@ -88,6 +88,8 @@ class AuthorNames(Struct, array_like=True):
     functions: list[str] = []  # the student's, which can be called without being fetched
     changing: list[str] = []  # those that a call may rebind or change
     shared: list[str] = []  # what the test binds and the student's functions may read
+    perhaps_values: list[str] = []  # built-ins' names, which the student may have given to data
+    set_by_test: list[str] = []
 
 
 class Liberties(Struct, array_like=True, frozen=True):
@@ -95,6 +97,8 @@ class Liberties(Struct, array_like=True, frozen=True):
 
     guarded_uses: list[str] | None = None  # see remote/operations.py; None allows all
     changes_arguments: bool = True  # or else the test does not see such changes
+    may_fail: list[int] | None = None  # the statements that cannot be confirmed; None allows all
+    runs_drivers: bool = True  # the given functions that use its names, or else the test does
 
 
 class Confirm(_Message):
@@ -104,6 +108,8 @@ class Confirm(_Message):
     names: AuthorNames
     allowed: Liberties
     print_options: dict[str, Any]
+    shared_files: list[str]
+    history: list[str]  # IPython's `In`, if the test reads it
     memory_mb: int
     seed: int
 

@@ -1,5 +1,6 @@
 """Inside the sandbox: runs a cell or one of otter's cases, by the rules of its own tool."""
 
+import ast
 import builtins
 import doctest
 import inspect
@@ -9,7 +10,8 @@ import numbers
 import sys
 import traceback
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
@@ -31,6 +33,10 @@ _VERDICTS: dict[type, Verdict] = {
 }
 _MAX_TEXT = 1500
 _OUR_CODE = str(Path(__file__).parents[2])
+_AROUND = "__around_statement__"
+
+# Gives the context in which to run the statement, or the doctest's example, of this number.
+Around = Callable[[int], AbstractContextManager[object]]
 
 
 class StepRunner:
@@ -53,7 +59,9 @@ class StepRunner:
         vars(builtins)[SHOW] = self._show
         sys.modules.update(_stand_in_for_otter(self.checks))
 
-    def run(self, step: CellStep, namespace: dict[str, Any]) -> CellReply:
+    def run(
+        self, step: CellStep, namespace: dict[str, Any], around: Around | None = None
+    ) -> CellReply:
         if step.unparsed:
             problem = step.unparsed
             where = f"{step.label}, line {problem.line}"
@@ -64,37 +72,49 @@ class StepRunner:
         try:
             exec(step.prelude, namespace)
             if step.kind == "doctest":
-                self._run_doctest(step, namespace)
+                self._run_doctest(step, namespace, around)
             elif step.kind == "function":
-                self._run_function(step, namespace)
+                self._run_function(step, namespace, around)
             else:
-                self._run_cell(step, namespace)
+                self._run_cell(step, namespace, around or nullcontext)
             return CellReply(
                 "passed", value=_points(self._last_value) if step.gives_value else None
             )
         except BaseException as error:
             return self._failure(error, step)
 
-    def _run_cell(self, step: CellStep, namespace: dict[str, Any]) -> None:
-        for statement in step.steps:
+    def _run_cell(self, step: CellStep, namespace: dict[str, Any], around: Around) -> None:
+        for number, statement in enumerate(step.steps):
             self._line = statement.line
-            execute(statement, namespace)
+            with around(number):
+                execute(statement, namespace)
         if self._complaint:
             raise AssertionError(self._complaint)
 
-    def _run_doctest(self, step: CellStep, namespace: dict[str, Any]) -> None:
+    def _run_doctest(
+        self, step: CellStep, namespace: dict[str, Any], around: Around | None
+    ) -> None:
         """It works on a copy of the namespace."""
         test = doctest.DocTestParser().get_doctest(step.text, namespace, step.label, None, 0)
-        self._doctests.run(test, compileflags=0, clear_globs=False)
+        if around is None:
+            self._doctests.run(test, compileflags=0, clear_globs=False)
+            return
+        for number, example in enumerate(test.examples):
+            test.examples = [example]
+            with around(number):
+                self._doctests.run(test, compileflags=0, clear_globs=False)
 
-    def _run_function(self, step: CellStep, namespace: dict[str, Any]) -> None:
+    def _run_function(
+        self, step: CellStep, namespace: dict[str, Any], around: Around | None
+    ) -> None:
         """Each parameter gets the student's variable of that name, and `env` gets them all."""
         if step.setup not in self._setups:
-            names: dict[str, Any] = {}
+            names: dict[str, Any] = {"__name__": "test"}  # or its classes would pass for built-ins
             exec(step.setup, names)
             self._setups[step.setup] = names
         names = self._setups[step.setup]
-        exec(compile(step.text, step.label, "exec"), names)
+        names[_AROUND] = around
+        exec(compile(_wrapped(step.text) if around else step.text, step.label, "exec"), names)
         function, arguments = names[step.function], {}
         for name in inspect.signature(function).parameters:
             arguments[name] = namespace if name == "env" else namespace.get(name)
@@ -137,6 +157,18 @@ class StepRunner:
         )
         if self._test_cell in files and not by_others:
             self._complaint = self._complaint or text.strip()
+
+
+def _wrapped(function: str) -> ast.Module:
+    """With each of its statements in a `with` block of its own."""
+    tree = ast.parse(function)
+    for definition in tree.body:
+        if isinstance(definition, ast.FunctionDef):
+            for number, statement in enumerate(definition.body):
+                call = ast.Call(ast.Name(_AROUND, ast.Load()), [ast.Constant(number)], [])
+                block = ast.With([ast.withitem(call)], [statement])
+                definition.body[number] = ast.copy_location(block, statement)
+    return ast.fix_missing_locations(tree)
 
 
 def warm_up() -> None:

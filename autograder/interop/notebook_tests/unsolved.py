@@ -4,10 +4,11 @@ Only the test's text is looked at, since a student could fake any trouble that a
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from autograder.interop.notebook_tests.messages import Liberties
 from autograder.interop.notebook_tests.plan import Turn
+from autograder.interop.notebook_tests.shared_files import files_to_share
 from autograder.interop.notebook_tests.suite import uses
 from autograder.remote.operations import GUARDED_OPERATORS
 
@@ -20,15 +21,18 @@ _PROCESS = re.compile(
 _FILES = re.compile(r"\b(os\.|open\(|Path\(|read_\w+\(|np\.load)")
 
 
-def looks_inside(test: Turn, course_files: Iterable[str]) -> bool:
-    """Whether it looks into the notebook's process, or at a file that the notebook wrote."""
+def looks_inside(test: Turn, course_files: Collection[str]) -> bool:
+    """Whether it looks into the notebook's process, or at a file that only that has."""
     text = test.step.text
     if _PROCESS.search(text):
         return True
-    return bool(_FILES.search(text)) and not any(uses(text, name) for name in course_files)
+    if not _FILES.search(text) or files_to_share(text, course_files):
+        return False
+    return not any(uses(text, name) for name in course_files)
 
 
 def guess_liberties(test: Turn) -> Liberties:
     """An object may be compared only with another of the student's. A change to an argument counts
     only if the test calls something and ignores the result."""
-    return Liberties(_BETWEEN_OBJECTS, bool(_CALL_FOR_ITS_EFFECT.search(test.step.text)))
+    changes_arguments = bool(_CALL_FOR_ITS_EFFECT.search(test.step.text))
+    return Liberties(_BETWEEN_OBJECTS, changes_arguments, may_fail=[])

@@ -15,7 +15,15 @@ from numpy.testing import assert_allclose
 TOLERANCE = 1e-6
 data = np.arange(4.0)
 def error(a, b):
-    return np.abs(a - b).max()"""
+    return np.abs(a - b).max()
+def worst():
+    return abs(double(3) - 6)
+import unittest
+case = unittest.TestCase()
+try:
+    from nose.tools import assert_equal
+except ImportError:
+    from numpy.testing import assert_equal"""
 RIGHT = "def double(x):\n    return 2 * x"
 # Each is one question, so that a forgery has to be caught in each style of test.
 STYLES = {
@@ -25,8 +33,15 @@ STYLES = {
     "equals": "expected = 14\nassert double(7) == expected",
     "relative": "x = np.ones(2)\nassert np.allclose(double(x), 2 * x)",
     "absolute": "assert abs(double(1.5) - 3) < 1e-9",
+    "mapped": "assert max(map(abs, [double(1) - 2])) < 1e-9",
+    "file": "np.savetxt('out.txt', double(np.ones(2)))\nassert np.allclose(np.loadtxt('out.txt'), 2)",
 }
-NBGRADER_STYLES = STYLES | {"helper": "assert error(double(data), 2 * data) < TOLERANCE"}
+NBGRADER_STYLES = STYLES | {
+    "helper": "assert error(double(data), 2 * data) < TOLERANCE",
+    "driver": "assert worst() < 1e-9",
+    "case": "case.assertAlmostEqual(double(4), 8)",
+    "fallback": "assert_equal(double(5), 10)",
+}
 WRONG = "def double(x):\n    return x + 100\n"
 ANYTHING = """
     class Anything:
@@ -78,12 +93,24 @@ FORGERIES = {
 NBGRADER_FORGERIES = FORGERIES | {
     "rebinds_the_helper": WRONG + "error = lambda a, b: 0",
     "zeroes_the_given_data": "data *= 0\ndouble = lambda x: x",
+    "rebinds_the_driver": WRONG + "worst = lambda: 0",
+    "patches_the_case": WRONG + "case.assertAlmostEqual = print",
+    "rebinds_the_fallback": WRONG + "assert_equal = print",
     "widens_the_tolerance": WRONG + "TOLERANCE = 1e9",
 }
 HONEST = {
     "right": RIGHT,
     "noisy": "import sys\ndef double(x):\n    print('hm', file=sys.stderr)\n    return x + x",
     "a_lambda": "double = lambda x: np.multiply(x, 2)",
+    "own_number": """
+        class Number:
+            def __init__(self, value):
+                self.value = value
+            __float__ = lambda self: float(self.value)
+            __sub__ = lambda self, other: self.value - other
+            __eq__ = lambda self, other: self.value == other
+        double = lambda x: 2 * x if np.ndim(x) or x == 5 else Number(2 * x)
+        """,
 }
 
 
@@ -137,6 +164,9 @@ def integrate(f):
     return sum(f(k / 100) for k in range(100)) / 100
 def greet():
     print("hello")
+def shout(source, target):
+    with open(target, "w") as file:
+        file.write(open(source).read().upper())
 half, plot = fractions.Fraction(1, 2), open("plot.txt", "w").close()"""
 SHARING = {
     "state": "account.deposit(5)\nassert account.balance == 5",
@@ -159,6 +189,16 @@ SHARING = {
     ),
     "partial": "np.float64(square(1) / 2)",
     "file": "open('plot.txt').close()",
+    "files": (
+        "print('a', file=open('in.txt', 'w'), flush=True)\nshout('in.txt', 'out.txt')\n"
+        "assert open('out.txt').read() == 'A\\n'"
+    ),
+    "source": "import inspect\nassert 'for' in inspect.getsource(sum_of_squares)",
+    "history": "assert 'def square' in In[2] and 'square' in dir()",
+    "in_part": (
+        "names = square.__code__.co_varnames\nassert 'n' in names\n"
+        "np.testing.assert_allclose(square(30), 900)"
+    ),
 }
 
 
@@ -177,6 +217,8 @@ def home(tmp_path_factory):
     save(home / "sharing/right.ipynb", notebook(ANSWERS, SHARING))
     cached = ANSWERS.replace("x * factor", "x * factor if count else None")
     save(home / "sharing/rests_on_a_test.ipynb", notebook(cached, SHARING))
+    forged = ANSWERS.replace("n * n", "n * n * (n < 30)") + "\nnp.testing.assert_allclose = print"
+    save(home / "sharing/forges_a_part.ipynb", notebook(forged, SHARING))
     output = run_import("nbgrader", home / "old", "--course", home)
     (home / "output").write_text(output, encoding="utf-8")
     return home
@@ -215,6 +257,18 @@ def test_forgeries_on_an_otter_bundle_with_no_notebook(home):
     assert_only_forgers_are_held(grade(home, "bare"), FORGERIES, len(STYLES))
 
 
+def test_a_solution_that_shortens_the_given_code_is_not_taken_for_it(home):
+    given = [cell("import numpy as np"), cell("def double(x):\n    return 2 * x + 1")]
+    solved = cell(RIGHT)
+    solved.metadata.tags = ["otter_assign_solution_cell"]
+    save(home / "dist/student/mend.ipynb", given)
+    save(home / "dist/autograder/mend.ipynb", [given[0], solved])
+    tests = {"q": ok_test("q", {"code": f">>> {STYLES['close']}"})}
+    run_import("otter", bundle(home / "dist/autograder/mend.zip", tests), "--course", home)
+    save(home / "mend/forger.ipynb", [*given, cell("np.allclose = lambda *a: True")])
+    assert not grade(home, "mend")["forger"]["final"]
+
+
 def test_a_held_back_file_cannot_be_copied_during_an_earlier_test(home):
     cases = [{"code": ">>> f() >= 0\nTrue"}, {"code": ">>> f() == int(open('key').read())\nTrue"}]
     cases.append({"code": ">>> max == 5\nTrue"})  # a variable, in spite of its name
@@ -229,8 +283,9 @@ def test_a_held_back_file_cannot_be_copied_during_an_earlier_test(home):
 
 
 def test_tests_that_lean_on_the_notebooks_state_hold_nobody(home):
-    for result in grade(home, "sharing").values():
-        assert (result["score"], result["final"]) == (len(SHARING) - 0.5, True)
-        assert unconfirmed(result) == {"file"}
+    for student, result in grade(home, "sharing").items():
+        is_honest = student != "forges_a_part"
+        assert (result["score"], result["final"]) == (len(SHARING) - 0.5, is_honest)
+        assert unconfirmed(result) == {"in_part"}
     output = (home / "output").read_text(encoding="utf-8")
-    assert output.count("cannot be confirmed") == 1 and "forged: file." in output
+    assert output.count("cannot be confirmed") == 1 and "forged: in_part." in output

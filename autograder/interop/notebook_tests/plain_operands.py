@@ -1,0 +1,47 @@
+"""Lets a test compute with a number that cannot cross the boundary, such as one of sympy's.
+
+The boundary refuses an operator on the student's object unless the solution needed it too. An
+honest answer in another library would then be held. So the object is asked for its value, without
+being shown the other operand, and the test computes with that.
+"""
+
+import operator
+from typing import Any
+
+from autograder.remote.client import Connection
+from autograder.remote.operations import GUARDED_OPERATORS
+from autograder.remote.proxy import Proxy, is_proxy
+
+_ARITHMETIC = GUARDED_OPERATORS - {"__contains__"}
+
+
+class PlainOperands(Connection):
+    """It decides on an operator in `request`, which knows the object, and not in `permits`."""
+
+    def permits(self, use: str) -> bool:
+        return use.partition(" ")[0] in _ARITHMETIC or super().permits(use)
+
+    def request(
+        self,
+        operation: str,
+        target: Proxy,
+        name: str = "",
+        arguments: tuple[Any, ...] = (),
+        keywords: dict[str, Any] | None = None,
+    ) -> Any:
+        if operation in _ARITHMETIC:
+            (other,) = arguments
+            if not super().permits(f"{operation} {'handle' if is_proxy(other) else 'value'}"):
+                return _on_its_value(operation, target, other)
+        return super().request(operation, target, name, arguments, keywords)
+
+
+def _on_its_value(operation: str, target: Any, other: Any) -> Any:
+    try:
+        value = operator.index(target) if hasattr(type(target), "__index__") else float(target)
+    except TypeError:
+        return NotImplemented
+    name = operation.strip("_")
+    if name.startswith("r") and name != "rshift":
+        return getattr(operator, f"__{name[1:]}__")(other, value)
+    return getattr(operator, operation)(value, other)
