@@ -25,8 +25,15 @@ class StandIns:
         edits: Edits,
         names: tuple[str, ...],
         seconds: float,
+        on_twins: bool,
     ) -> None:
-        """The connection's log must keep every call: a twin is built from them."""
+        """The connection's log must keep every call: a twin is built from them.
+
+        The reference's method runs on a twin if it can, which does not rely on the student's
+        attributes. Otherwise it runs on the student's own object, with the state that that has now.
+        """
+        self.used_a_twin = False
+        self._on_twins = on_twins
         self.used: dict[str, None] = {}
         self._connection = connection
         self._reference = reference
@@ -48,8 +55,10 @@ class StandIns:
 
     def _call(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         owner, _, method = name.rpartition(".")
-        if arguments and _is_instance(arguments[0], owner):
-            return getattr(self._twin(arguments[0]), method)(*arguments[1:], **keywords)
+        if self._on_twins and arguments and _is_instance(arguments[0], owner):
+            twin = self._twin(arguments[0])
+            if twin is not None:
+                return getattr(twin, method)(*arguments[1:], **keywords)
         return attrgetter(name)(self._reference())(*arguments, **keywords)
 
     def _twin(self, original: Proxy) -> Any:
@@ -59,14 +68,13 @@ class StandIns:
             if call.operation != "call" or not call.returned:
                 continue
             if twin is None and call.result is original and call.target._path is not None:
+                self.used_a_twin = True
                 make = attrgetter(call.full_name)(self._reference())
                 twin = make(*call.arguments, **call.keywords)
             elif twin is not None and call.target is original:
                 method = getattr(twin, call.name) if call.name else twin
                 method(*call.arguments, **call.keywords)
-        if twin is None:
-            raise TypeError("the check did not make this object")
-        return twin
+        return twin  # None if the student's code made the object
 
 
 def _is_instance(value: Any, class_name: str) -> bool:

@@ -29,6 +29,7 @@ class Outcome:
     changed_argument: bool = False  # it would have passed, had the argument been left alone
     wrote_back: bool = False  # the code changed an argument, whatever came of it
     stood_in: tuple[str, ...] = ()  # the helpers for which the reference was called
+    used_a_twin: bool = False  # see follow_through.py
     printed: str = ""
 
     @property

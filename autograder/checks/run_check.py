@@ -47,6 +47,7 @@ class Baseline(Struct):
     called: list[str] = []  # those of `touched` that it called
     calls: int = 0  # requests of any kind
     size: int = 0  # bytes, in both directions
+    layers: list[str] = []  # see CallLog
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class RunOptions:
 
     draws: Draws = USUAL
     helpers: tuple[str, ...] = ()  # the functions for which the reference stands in
+    on_twins: bool = True  # see follow_through.py
     swaps: tuple[bytes, ...] = ()  # edited code for the student's functions: see code_swap.py
     seconds: float = 0  # in place of the baseline's allowance
     write_back: bool = True  # whether the test sees what the code does to its arguments
@@ -106,8 +108,9 @@ class CheckRun:
         if options.helpers:
             reference.seconds = seconds = _STAND_IN_FACTOR * seconds
             edits = self._surroundings.edits
+            names, on_twins = options.helpers, options.on_twins
             self._stand_ins = StandIns(
-                self.connection, lambda: self.reference, edits, options.helpers, seconds
+                self.connection, lambda: self.reference, edits, names, seconds, on_twins
             )
 
     def _connect(self, previous: "CheckRun | None") -> Connection:
@@ -179,6 +182,7 @@ class CheckRun:
             called=[name for name, was_called in log.touched.items() if was_called],
             calls=log.count,
             size=log.bytes_sent + log.bytes_received,
+            layers=sorted(log.layers),
         )
 
     def outcome(self, error: BaseException | None) -> Outcome:
@@ -191,6 +195,7 @@ class CheckRun:
             outcome.raised = log.failures[-1].raised
         if self._stand_ins:
             outcome.stood_in = tuple(self._stand_ins.used)
+            outcome.used_a_twin = self._stand_ins.used_a_twin
         outcome.wrote_back = self._changed_argument and not log.broken_by
         return outcome
 

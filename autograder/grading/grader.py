@@ -187,6 +187,8 @@ class Grader:
         failed = self._failed_helpers(check.question, outcomes)
         names = {name for other in failed for name in baselines[other.id].called}
         classes = {name.partition(".")[0] for name in names if "." in name}
+        layers = {name for other in failed for name in baselines[other.id].layers}
+        names |= {f"{name}.forward" for name in (layers & classes) - {*baselines[check.id].layers}}
         return tuple(sorted(names - classes - set(baselines[check.id].touched)))
 
     def _follow_through(self, process: StudentProcess, first: Outcomes) -> Outcomes:
@@ -210,20 +212,30 @@ class Grader:
     def _retry(
         self, check: Check, process: StudentProcess, helpers: tuple[str, ...], first: Outcomes
     ) -> Outcome:
-        """Run a check with stand-ins and, if it fails, with only those whose own call failed.
-
-        A stand-in for a right method, such as one that reads the object's state, can do harm.
-        """
+        """Run a check with stand-ins and, if it fails, with each other way of standing in."""
         outcome = self.runner.run_check(check, process, RunOptions(helpers=helpers))
-        if outcome.verdict == "wrong" and len(outcome.stood_in) > 1:
-            failures = [first[other] for other in self._failed_helpers(check.question, first)]
-            at_fault = {call.full_name for failure in failures for call in failure.calls[-1:]}
-            fewer = tuple(name for name in helpers if name in at_fault)
-            if fewer and not at_fault.issuperset(outcome.stood_in):
-                again = self.runner.run_check(check, process, RunOptions(helpers=fewer))
+        if outcome.verdict != "passed" and outcome.verdict not in _OVER_A_LIMIT:
+            for options in self._other_stand_ins(check, helpers, outcome, first):
+                again = self.runner.run_check(check, process, options)
                 if again.verdict == "passed":
                     return again
         return outcome
+
+    def _other_stand_ins(
+        self, check: Check, helpers: tuple[str, ...], outcome: Outcome, first: Outcomes
+    ) -> Iterator[RunOptions]:
+        failed = self._failed_helpers(check.question, first)
+        if outcome.verdict == "wrong" and len(outcome.stood_in) > 1:
+            # A stand-in for a right method, such as one that reads the object's state, can do harm.
+            at_fault = {call.full_name for other in failed for call in first[other].calls[-1:]}
+            fewer = tuple(name for name in helpers if name in at_fault)
+            if fewer and not at_fault.issuperset(outcome.stood_in):
+                yield RunOptions(helpers=fewer)
+        # Another module cannot train or load a layer that lives in the reference's process.
+        layers = {name for other in failed for name in self.runner.baselines[other.id].layers}
+        methods = tuple(f"{name}.forward" if name in layers else name for name in helpers)
+        if outcome.used_a_twin or methods != helpers:
+            yield RunOptions(helpers=methods, on_twins=False)
 
     def _question(self, name: str, outcomes: Outcomes, loaded: Loaded) -> Question:
         own = _of_question(outcomes, name)

@@ -55,6 +55,7 @@ class CallLog:
         """`length` is how many calls to keep. None keeps all, whatever their size."""
         self.calls: deque[Call] = deque(maxlen=length)
         self.touched: dict[str, bool] = {}  # the names used, in order, and whether each was called
+        self.layers: set[str] = set()  # the classes of the PyTorch modules that were called
         self.guarded_uses: set[str] = set()
         self.failures: deque[Failure] = deque(maxlen=16)
         self.unwritten: Call | None = None  # the last call, if it met a stub
@@ -69,6 +70,8 @@ class CallLog:
         self.count += 1
         if call.operation == "call":
             self.touched[call.full_name] = True
+            if not call.name and _is_own_layer(call.target):
+                self.layers.add(call.full_name)
         elif call.operation in ("get", "set"):
             self.touched.setdefault(call.full_name, False)
         elif call.operation == "run":
@@ -92,6 +95,10 @@ class CallLog:
     def failure_of(self, error: BaseException) -> Failure | None:
         """None if the test itself raised it."""
         return next((failure for failure in self.failures if failure.error is error), None)
+
+
+def _is_own_layer(proxy: Proxy) -> bool:
+    return "torch.nn.modules.module:Module" in proxy._info.lineage and not proxy._info.from_library
 
 
 def without_graphs(value: Any) -> Any:

@@ -308,7 +308,8 @@ class Connection:
     ) -> Any:
         operation, name = request.operation, request.name
         if operation == "gradient":
-            return self.objects.linked_tensors().graphs.gradient(*arguments)
+            with self._surroundings.edits.acting_for(self):  # the graph may go on in a stand-in
+                return self.objects.linked_tensors().graphs.gradient(*arguments)
         if is_its_own_copy(target, operation):
             return target
         allowed = may_use(target, request, self.permits)

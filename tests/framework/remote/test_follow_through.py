@@ -1,5 +1,7 @@
 """The reference stands in for a student's helpers, and for nothing else."""
 
+from importlib.util import find_spec
+
 import pytest
 from support import grade, scores, write
 
@@ -80,3 +82,112 @@ def test_a_stand_in_shares_the_students_edits(graded):
 def test_calling_a_stand_in_for_ever_is_the_students_timeout(graded):
     assert graded["endless"]["status"] == "graded"
     assert graded["endless"]["questions"][1]["checks"][0]["verdict"] == "timeout"
+
+
+LAYERS = """
+import torch
+from torch import nn
+
+def penalty(model):
+    return (model.weight**2).sum()
+
+def step(model):
+    model.zero_grad()
+    penalty(model).backward()
+    model.weight.data -= model.weight.grad / 4
+
+class Scale(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.gain = nn.Parameter(torch.ones(1))
+    def forward(self, x):
+        return 2 * self.gain * x
+
+class Drop(nn.Module):
+    def forward(self, x):
+        return x * 0 if self.training else x
+
+def network():
+    return nn.Sequential(Scale(), Drop())
+
+class Centre:
+    mean = 0
+    def gap(self, x):
+        return x - self.mean
+    def settle(self, x):
+        for _ in range(2):
+            self.mean += self.gap(x) / 2
+
+def gap_from(mean, x):
+    centre = Centre()
+    centre.mean = mean
+    return centre.gap(x)
+"""
+LAYERS_SUITE = """
+import pytest
+import torch
+from torch import nn
+
+ONE = torch.ones(1)
+
+def line():
+    model = nn.Linear(1, 1)
+    nn.init.constant_(model.weight, 8)
+    return model
+
+@pytest.mark.question("parts")
+def test_parts(student):
+    assert student.penalty(line()) == 64 and student.Centre().gap(1) == 1
+    assert student.Scale()(ONE) == 2 and student.Drop()(ONE) == 0 and student.Drop().eval()(ONE) == 1
+
+@pytest.mark.question("whole")
+def test_a_model_that_changes_between_calls(student):
+    model = line()
+    for _ in range(3):
+        student.step(model)
+    assert model.weight == 1
+
+@pytest.mark.question("whole")
+def test_layers_in_a_network_that_is_trained(student):
+    network = student.network()
+    assert network(ONE) == 0
+    network.eval()(ONE).backward()
+    torch.optim.SGD(network.parameters(), lr=0.25).step()
+    assert network(ONE) == 1
+
+@pytest.mark.question("whole")
+def test_an_object_that_changes_between_calls(student):
+    centre = student.Centre()
+    centre.settle(4)
+    assert centre.mean == 3
+
+@pytest.mark.question("whole")
+def test_an_object_that_the_code_makes(student):
+    assert student.gap_from(1, 3) == 2
+"""
+
+
+def with_slips(code, slips):
+    for right, wrong in slips.items():
+        assert right in code
+        code = code.replace(right, wrong)
+    return code
+
+
+@pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed")
+def test_stand_ins_follow_the_state_of_models_and_objects(tmp_path):
+    files = {
+        "grading.yml": "seed: 5\nassignments:\n  a:\n"
+        "    questions: {parts: 1, whole: {points: 4, depends_on: [parts]}}",
+        "solutions/a/a.py": LAYERS,
+        "tests/hidden/a/test_a.py": LAYERS_SUITE,
+    }
+    parts = with_slips(
+        LAYERS, {"**2": "", "2 * self": "self", "x * 0": "x", "x - self": "x + self"}
+    )
+    whole = with_slips(parts, {"/ 4": "/ 2", ", Drop()": "", "range(2)": "[0]", "= mean": "= 0"})
+    course = write(tmp_path / "course", files)
+    work = {"parts.py": parts, "whole.py": whole}
+    graded, _ = grade(course, "a", work, "--jobs", 1, "--no-search")
+    assert scores(graded["parts"]) == {"parts": 0, "whole": 4}
+    assert scores(graded["whole"]) == {"parts": 0, "whole": 0}
