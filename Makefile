@@ -18,7 +18,7 @@ quick: .venv/installed-dev
 	$(BIN)/python -m pytest -m quick tests/framework
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n auto --dist loadfile
+	$(BIN)/python -m pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -133,7 +133,7 @@ class Lms:
         self.tokens = {}  # their scopes
         self.reset()
         self.lock = threading.Lock()
-        app = Flask("lms")
+        app = Flask("platform_stand_in")
         app.get("/course")(self.course_page)
         app.get("/mod/lti/auth.php")(self.authorize)
         app.get("/mod/lti/certs.php", endpoint="keys")(lambda: self.config().get_jwks())
