@@ -78,7 +78,7 @@ class SentPaths:
             path = self._folders[int(number)] / relative
             if path.parent not in self._folders or not relative.isprintable():
                 continue
-            if self._may_write(path) and _is_plain_data(path, data):
+            if self._may_write(path) and is_plain_data(path, data):
                 self._written[path] = len(data)
                 if len(self._written) > _MAX_FILES or sum(self._written.values()) > _MAX_BYTES:
                     raise WireError("too much in files")
@@ -94,7 +94,7 @@ class SentPaths:
         )
 
 
-def _is_plain_data(path: Path, data: bytes) -> bool:
+def is_plain_data(path: Path, data: bytes) -> bool:
     """An array's file can hold a pickle, which `np.load(path, allow_pickle=True)` would run."""
     try:
         if path.suffix.lower() == ".npz" or data.startswith(_ZIP):

@@ -99,9 +99,10 @@ def _read(root: Path, notebook_paths: list[Path], scratch: Path) -> Imported:
         score_threshold=config.score_threshold,
     )
     found = Imported(suite, code=notebooks.code)
-    data = otter_files.data_files(root, "\n".join([*found.code, *map(str, tests.values())]))
+    code = "\n".join([*found.code, *map(str, tests.values())])
+    data = otter_files.data_files(root, code, notebooks.prose)
     _read_tests(tests, data, scratch / "work", suite)
-    secret = otter_files.held_back(data, suite, notebooks.code)
+    secret = otter_files.held_back(data, suite, [*notebooks.code, notebooks.prose])
     found.held_back = {name: content for name, content in data.items() if name in secret}
     found.given = {name: content for name, content in data.items() if name not in secret}
     for file in suite.checks.values():

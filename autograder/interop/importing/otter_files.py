@@ -13,13 +13,14 @@ _HOLDS_A_SECRET = re.compile(
 )
 
 
-def data_files(root: Path, code: str) -> Files:
-    """A bundle's files/; or else what lies beside the tests and is named in the code."""
+def data_files(root: Path, code: str, prose: str) -> Files:
+    """A bundle's files/; or else what lies beside the tests and is named in the notebook."""
     if (root / "files").is_dir() or (root / "run_autograder").exists():
         paths = every_file(root / "files")
     else:
         named = set(re.findall(r"[\w.-]+", code)) - {"tests"}
         named |= {f"{package}{end}" for package in packages_of(code) for end in ("", ".py")}
+        named |= set(re.findall(r"[\w-]+(?=/\w)|[\w.-]+\.\w+", prose)) - {"tests"}
         paths = {}
         for top in root.iterdir():
             if top.name in named and top.is_dir():
@@ -32,7 +33,7 @@ def data_files(root: Path, code: str) -> Files:
 def held_back(data: Files, suite: Suite, notebooks: list[str]) -> set[str]:
     """The files that only hidden tests use, and unused ones that look like a solution.
 
-    A bundle does not say which files students were given. `notebooks` is their code.
+    A bundle does not say which files students were given. `notebooks` is their text.
     """
     files = suite.checks.values()
     public = [*notebooks, *(case.code for file in files for case in file.cases if not case.hidden)]

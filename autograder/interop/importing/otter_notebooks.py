@@ -96,6 +96,12 @@ class Notebooks:
         ]
         return [cell.source for cell in cells if cell.kind == "code"]
 
+    @property
+    def prose(self) -> str:
+        """The handout's, which may be all that names a file that students are to read."""
+        cells = self.handout.cells if self.handout else []
+        return "\n".join(cell.source for cell in cells if cell.kind != "code")
+
 
 def read_file(path: Path) -> Notebook:
     try:

@@ -16,8 +16,8 @@ from autograder.loading.code_file import CODE_FILE, CodeFile, read_code_file
 from autograder.loading.imports import imports_of
 
 MAX_CELLS = 3000
-_DEFINED = re.compile(r"(?m)^(?:def |class |(?=\w+ *=))(\w+)")
-_OTTER_BLANK = re.compile(r"(?m)(^|[= ])\.\.\.$")
+DEFINED = re.compile(r"(?m)^(?:def |class |(?=\w+ *=))(\w+)")
+OTTER_BLANK = re.compile(r"(?m)(^|[= ])\.\.\.$")
 
 
 @dataclass(eq=False)
@@ -156,12 +156,12 @@ def _best(works: list[Work], name: str, cells: list[Cell], suite: Suite) -> Chos
     ranks, in_earnest = {}, []
     for work in works:
         named, share = _likeness(work, name, cells)
-        defined = len(tested.intersection(_DEFINED.findall(work.file.code)))
+        defined = len(tested.intersection(DEFINED.findall(work.file.code)))
         is_helper = posixpath.basename(work.name).removesuffix(".py") in helpers
         belongs = not (is_helper or is_for_another_assignment(work, suite))
         if belongs and edits[work] and (named or share > 0.5 or defined):
             in_earnest.append(work)
-        blanks = len(_OTTER_BLANK.findall(work.file.code))
+        blanks = len(OTTER_BLANK.findall(work.file.code))
         nearness = -work.name.count("/"), -len(work.name)
         ranks[work] = work in in_earnest, belongs, named, share, defined, -blanks, nearness
     best = max(works, key=ranks.__getitem__)
@@ -215,7 +215,7 @@ def _why_not_this_work(work: Work, suite: Suite) -> str:
     is_ours = any(
         cell.id in ids or (cell.text.strip() and cell.text in released) for cell in work.cells
     )
-    defined = set(_DEFINED.findall(work.file.code))
+    defined = set(DEFINED.findall(work.file.code))
     tested = set(re.findall(r"\w+", " ".join(tests)))
     for_staff = any(cell.question and cell.kind != "test" for cell in cells)
     if defined and not (is_ours or for_staff or defined & tested):

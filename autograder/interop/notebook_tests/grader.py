@@ -14,8 +14,8 @@ from autograder.course.layout import ungraded
 from autograder.errors import AutograderError, unknown
 from autograder.files.submission import Files
 from autograder.grading.holds import PRYING
-from autograder.interop.notebook_tests import plan, scores
-from autograder.interop.notebook_tests.align import align
+from autograder.interop.notebook_tests import misplaced, plan, scores
+from autograder.interop.notebook_tests.align import Pair, align
 from autograder.interop.notebook_tests.author_names import Scope, scopes_of
 from autograder.interop.notebook_tests.choose_notebook import (
     Choice,
@@ -51,7 +51,8 @@ class NotebookRun:
 
     launch: Launch
     runs: list[Ran]
-    answers: Answers
+    work: Work
+    pairs: list[Pair]  # nbgrader's
 
 
 @dataclass
@@ -162,7 +163,11 @@ class ImportedGrader:
         written_in_public: Files = {}  # by runs that saw no hidden test
         for name in names:
             work, is_last = choice.notebooks[name].work, name == names[-1]
-            turns, answers = self._plan(name, work)
+            if self.suite.notebooks:
+                pairs = align(self.suite.notebooks[name], work.cells)
+                turns = list(plan.nbgrader_turns(work, pairs))
+            else:
+                pairs, turns = [], list(plan.otter_turns(work, self.suite))
             launch = self._launch(work, turns, files, written)
             with NotebookProcess(launch) as process:
                 runs = run_shared(process, turns, self.cases, self.held_back, clean=not written)
@@ -174,17 +179,8 @@ class ImportedGrader:
                 explain(process, runs, to_the_end=passes_files_on)
                 if passes_files_on:
                     written_in_public = written_in_public | process.written_files()
-            notebooks.append(NotebookRun(launch, runs, answers))
+            notebooks.append(NotebookRun(launch, runs, work, pairs))
         return notebooks
-
-    def _plan(self, name: str, work: Work) -> tuple[list[plan.Turn], Answers]:
-        if not self.suite.notebooks:
-            turns = list(plan.otter_turns(work, self.suite))
-            return turns, otter_answers(work, self.suite.handout)
-        cells = self.suite.notebooks[name]
-        pairs = align(cells, work.cells)
-        answers = nbgrader_answers(pairs, cells) if work.file.notebook else {}
-        return list(plan.nbgrader_turns(work, pairs)), answers
 
     def _launch(self, work: Work, turns: list[plan.Turn], files: Files, written: Files) -> Launch:
         spec, folder = self.spec, posixpath.join(posixpath.dirname(work.name), "")
@@ -221,9 +217,16 @@ class ImportedGrader:
             answers |= {cell.question: None for cell in suite.notebooks[name]}
         runs: list[Ran] = []
         holds: list[Hold] = []
-        for notebook in notebooks:
+        for name, notebook in zip(sorted(choice.notebooks), notebooks, strict=True):
+            work, pairs = notebook.work, notebook.pairs
+            if not suite.notebooks:
+                answers |= otter_answers(work, suite.handout)
+                holds += misplaced.in_otter(work, suite.handout, notebook.runs)
+            elif work.file.notebook:
+                cells = suite.notebooks[name]
+                answers |= nbgrader_answers(pairs, cells)
+                holds += misplaced.in_nbgrader(work, pairs, cells, notebook.runs)
             runs += notebook.runs
-            answers |= notebook.answers
             notes += scores.notes_of(notebook.runs)
             holds += self.doubts.of(notebook.runs)
         questions = scores.questions_of(self.spec.questions, suite, runs, answers)

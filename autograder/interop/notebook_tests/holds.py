@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from autograder.grading.holds import hold_for_error, is_prying
 from autograder.grading.unfinished_steps import UnfinishedSteps, names_not_found
 from autograder.interop.notebook_tests.messages import CellReply
-from autograder.interop.notebook_tests.plan import compiled
 from autograder.interop.notebook_tests.shared_run import Ran, last_of_each
 from autograder.loading.statements import Source
 from autograder.remote.student_messages import Failure, Ready
@@ -25,9 +24,7 @@ class Doubts:
 
     course_root: str
     assignment: str
-    perhaps_given: Collection[
-        str
-    ]  # held-back files, where no handout shows that students lack them
+    perhaps_given: Collection[str]  # held-back files, if no handout shows that students lack them
 
     def of(self, runs: list[Ran]) -> Iterator[Hold]:
         """Each reason to doubt one notebook's score, once for each question that it bears on."""
@@ -38,8 +35,6 @@ class Doubts:
             holds = [doubtful.get(test)]
             if test.confirmation == "failed":
                 holds.append(Hold("unconfirmed", _UNCONFIRMED))
-            if test.share < 1:
-                holds += _from_misplaced_answer(test, runs)
             if test.share < 1 and a_cell_is_doubtful:
                 holds += map(doubtful.get, _unfinished_behind(test, runs[: runs.index(test)]))
             for hold in filter(None, holds):
@@ -81,24 +76,6 @@ def _unfinished_behind(test: Ran, earlier: list[Ran]) -> list[Ran]:
     steps = UnfinishedSteps([Source("", None, "", statements)], ready)
     needs = test.turn.reads | names_not_found(test.reply.classes, test.reply.text)
     return list(dict.fromkeys(by_place[found.label, found.line] for found in steps.behind(needs)))
-
-
-def _from_misplaced_answer(test: Ran, runs: list[Ran]) -> Iterator[Hold]:
-    """The stub above the test is untouched, and a cell that the student added may be its answer."""
-    stub = test.turn.pair
-    if not (stub and stub.author and stub.untouched):
-        return
-    source = compiled(stub.author.id, stub.author.released)[0]
-    defines = set().union(*(statement.names.binds for statement in source.statements))
-    wanted = (defines & test.turn.reads) | names_not_found(test.reply.classes, test.reply.text)
-    end = runs.index(test)
-    start = next((n for n, run in enumerate(runs[:end]) if run.turn.pair is stub), end)
-    for run in runs[:start] + runs[end:]:  # any between the two has had its effect
-        added = run.turn.pair and not run.turn.pair.author
-        if added and run.turn.step.kind == "own" and run.turn.binds & wanted:
-            reason = f"{run.turn.step.label} may hold an answer that is not in its own cell."
-            yield Hold("cells_unmatched", reason)
-            return
 
 
 def merged(holds: list[Hold]) -> list[Hold]:

@@ -13,6 +13,7 @@ from autograder.remote.operations import GUARDED_OPERATORS
 from autograder.remote.proxy import Proxy, is_proxy
 
 _ARITHMETIC = GUARDED_OPERATORS - {"__contains__"}
+_KINDS: dict[str, Any] = {"__index__": operator.index, "__float__": float, "__bool__": bool}
 
 
 class PlainOperands(Connection):
@@ -37,9 +38,10 @@ class PlainOperands(Connection):
 
 
 def _on_its_value(operation: str, target: Any, other: Any) -> Any:
+    kinds = (kind for method, kind in _KINDS.items() if hasattr(type(target), method))
     try:
-        value = operator.index(target) if hasattr(type(target), "__index__") else float(target)
-    except TypeError:
+        value = next(kinds)(target)
+    except (StopIteration, TypeError):
         return NotImplemented
     name = operation.strip("_")
     if name.startswith("r") and name != "rshift":

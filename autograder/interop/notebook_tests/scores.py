@@ -96,7 +96,7 @@ def notes_of(runs: list[Ran]) -> list[str]:
         follows = not unset.isdisjoint(names_not_found(reply.classes, reply.text))
         if turn.question:
             costs_points = costs_points or not unset.isdisjoint(turn.reads) or follows
-        elif "EOFError" in reply.classes and "reading a line" in reply.text:
+        elif _wanted_input(run):
             about_input.append(f"{_where(run)} stopped: {_NO_INPUT}.")
             unset |= turn.binds
         elif follows:
@@ -104,6 +104,15 @@ def notes_of(runs: list[Ran]) -> list[str]:
         else:
             notes.append(f"{_where(run)} stopped: {_why(run)}")
     return about_input + notes if costs_points else notes
+
+
+def _wanted_input(run: Ran) -> bool:
+    """A loop that asks until it gets an answer runs out of time."""
+    reply = run.reply
+    if "EOFError" in reply.classes and "reading a line" in reply.text:
+        return True
+    stopped = "EOFError" in reply.classes or reply.verdict == "timeout"
+    return stopped and not run.turn.reads.isdisjoint({"input", "getpass"})
 
 
 def _where(run: Ran) -> str:

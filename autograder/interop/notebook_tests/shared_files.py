@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from autograder.remote.file_copies import PLAIN_DATA
+from autograder.remote.file_copies import PLAIN_DATA, is_plain_data
 from autograder.remote.in_sandbox import in_sandbox
 
 _FILE_NAME = re.compile(r"""['"](?:\./)?((?:[\w-]+/)*[\w -]+\.\w+)['"]""")
@@ -40,6 +40,9 @@ class SharedFiles:
         changed = {name: data for name, data in here.items() if data != self._last[name]}
         there = in_sandbox(self._student, _write_and_read, changed, self._names)
         fetched = {name: there[name] for name in self._names if there[name] != here[name]}
+        for name, data in fetched.items():
+            if data is not None and not is_plain_data(Path(name), data):
+                fetched[name] = None
         self._last = _write_and_read(None, fetched, self._names)
 
 

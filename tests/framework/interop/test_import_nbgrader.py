@@ -236,16 +236,30 @@ def test_input_is_no_mistake_and_a_misplaced_answer_is_held(home):
     stub = answer("def f():\n    # YOUR CODE HERE\n    raise NotImplementedError()", "f")
     right, test = "def f():\n    return 1", ASKS[2]
     work = {
-        "asks": [asking, cell("print(name)"), answer(right, "f"), test],
+        "asks": [
+            asking,
+            cell("print(name)"),
+            cell("import getpass\ngetpass.getpass()"),
+            answer(right, "f"),
+            test,
+        ],
         "asks_too_soon": [asking, answer(f"input()\n{right}", "f"), test],
         "below": [asking, stub, cell(right), test],
         "at_the_end": [asking, stub, test, cell(right)],
+        "in_text": [asking, stub, cell(right, prose=True), test],
+        "in_the_test": [asking, stub, graded(right, test.metadata.nbgrader.grade_id)],
+        "stub_cleared": [asking, answer("# below", "f"), test, cell(right)],
         "blank": [asking, stub, test, cell("y = 2")],
     }
     for student, cells in work.items():
         save(home / f"asks/{student}.ipynb", cells)
     found = grade(home, "asks", "asks", "--jobs=1")
     assert {s for s, result in found.items() if result["score"]} == {"asks", "below"}
-    assert {s for s, result in found.items() if result["held"]} == {"at_the_end"}
+    assert {s for s, result in found.items() if result["held"]} == {
+        "at_the_end",
+        "in_text",
+        "in_the_test",
+        "stub_cleared",
+    }
     assert found["asks"]["notes"] == []
     assert "cell 2 stopped: nobody is there to answer input()" in found["asks_too_soon"]["notes"][1]

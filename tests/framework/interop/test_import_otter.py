@@ -142,17 +142,22 @@ def test_a_seed_variable_a_threshold_and_scaled_points(tmp_path):
 
 def test_tests_in_a_notebooks_metadata(tmp_path):
     marks = {"OK_FORMAT": True, "tests": {"q1": SMALL["q1"]}}
-    notebook = save(tmp_path / "old/lab.ipynb", [cell("from tools.read import x")], otter=marks)
+    cells = [cell("from tools.read import x"), cell("Now read films.csv.", prose=True)]
+    notebook = save(tmp_path / "old/lab.ipynb", cells, otter=marks)
     write(
         tmp_path,
         {
             "old/tools/read.py": "x = 1",
             "old/notes.txt": "",
+            "old/films.csv": "",
             "class/ada.ipynb": notebook.read_bytes(),
         },
     )
     run_import(notebook, "--course", tmp_path)
-    assert [path.name for path in (tmp_path / "assignments/lab").iterdir()] == ["tools"]
+    assert {path.name for path in (tmp_path / "assignments/lab").iterdir()} == {
+        "tools",
+        "films.csv",
+    }
     assert scores(grade(tmp_path, "lab")) == {"ada": 4}
 
 
@@ -188,6 +193,17 @@ def test_a_bundle_that_cannot_be_adopted_changes_nothing(tmp_path, make, message
     output = run_import(tmp_path / "a.zip", "--course", tmp_path / "course")
     assert "Skipped a:" in output and message in output
     assert not (tmp_path / "course").exists()
+
+
+def test_an_answer_that_its_check_could_not_see_is_held(tmp_path):
+    handout = [cell("import otter\ngrader = otter.Notebook()"), cell("x = ..."), cell("grader.check('q1')")]  # fmt: skip
+    marks = {"OK_FORMAT": True, "tests": {"q1": SMALL["q1"]}}
+    run_import(save(tmp_path / "old/lab.ipynb", handout, otter=marks), "--course", tmp_path)
+    added = {"below": cell("x = 1"), "in_text": cell("x = 1", prose=True), "blank": cell("y = 1")}
+    for student, extra in added.items():
+        save(tmp_path / f"class/{student}.ipynb", [*handout, extra])
+    final = {student: result["final"] for student, result in grade(tmp_path, "lab").items()}
+    assert final == {"below": False, "in_text": False, "blank": True}
 
 
 def test_a_file_that_only_hidden_tests_use_is_held_back(tmp_path):
