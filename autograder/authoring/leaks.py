@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.authoring.secret_text import secrets_of, squeezed
+from autograder.authoring.secret_text import Secret, secrets_of, squeezed
 from autograder.course.layout import Course, files_under
 from autograder.errors import AutograderError
 from autograder.files.submission import Files
@@ -32,7 +32,15 @@ def refuse_leaks(course: Course, files: Files) -> None:
 class _Search:
     def __init__(self, course: Course) -> None:
         self.root, self.seed = course.root, _seed_pattern(course.config.seed)
-        self.secrets = [secret for each in course.assignments for secret in secrets_of(each)]
+        self.secrets: list[Secret] = []
+        for assignment in course.assignments:
+            try:
+                self.secrets += secrets_of(assignment)
+            except AutograderError as error:
+                raise AutograderError(
+                    f"{error}\nEvery handout is searched for the solutions of {assignment.name} "
+                    "too. Mend that, or take it out of grading.yml for now."
+                ) from None
         hidden = files_under(course.root / "tests" / "hidden")
         self.hidden_data = [path for path in hidden if path.suffix != ".py"]
 

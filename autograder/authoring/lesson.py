@@ -1,6 +1,7 @@
 """Cuts the stub into cells, and places them in the lesson."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ class _Paragraph:
     is_answer: bool  # students have something to write in it
     stands_alone: bool  # a function, class or staff-marked answer, whose place matters little
     shows_output: bool  # it ends in an expression, which a notebook displays
+    prompted: tuple[str, ...]  # the names in backticks in its comments
 
 
 def lesson_cells(assignment: Assignment, source: str | None = None) -> list[LessonCell]:
@@ -46,6 +48,7 @@ def lesson_cells(assignment: Assignment, source: str | None = None) -> list[Less
     stub, reference = stub_source(assignment), reference_source(assignment)
     paragraphs = list(_paragraphs(source or stub, assignment, stub, reference))
     defined = [name for paragraph in paragraphs for name in paragraph.names]
+    defined += [name for each in paragraphs if each.is_answer for name in each.prompted]
     _check_names(assignment, lesson, defined)
     _refuse_rebinding(assignment, lesson, outline_of(assignment).names)
     in_markdown = set() if source else _markdown_answers(assignment, stub)
@@ -102,6 +105,7 @@ def _paragraphs(
             is_answer=text.strip() not in stub or text.strip() not in reference,
             stands_alone=isinstance(node, Definition) or not marked.isdisjoint(names),
             shows_output=isinstance(node, ast.Expr) and not isinstance(node.value, ast.Constant),
+            prompted=tuple(re.findall(r"`(\w+)`", "".join(re.findall(r"(?m)^#.*", text)))),
         )
         start, group = end, []
 
@@ -148,7 +152,9 @@ def _named_paragraphs(
     answers_first = sorted(paragraphs, key=lambda paragraph: not paragraph.is_answer)
     for cell in (cell for cell in lesson if cell.kind == "answer"):
         for name in cell.names:
-            free = [p for p in answers_first if name in p.names and named.get(p, cell) is cell]
+            fitting = [p for p in answers_first if name in p.names]
+            fitting = fitting or [p for p in answers_first if p.is_answer and name in p.prompted]
+            free = [p for p in fitting if named.get(p, cell) is cell]
             if free:
                 named[free[0]] = cell
     return named

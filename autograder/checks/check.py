@@ -81,6 +81,11 @@ class Check:
         self.reads_hidden_files = False  # known once it has run on the reference
         self.reads_output = not {"capsys", "capfd"}.isdisjoint(item.fixturenames)
         marks = list(item.iter_markers())
+        if "caplog" in item.fixturenames and not item.get_closest_marker("skip"):
+            raise AutograderError(
+                f"{self.id} uses caplog, but log records stay in the sandbox. Gather them with a "
+                "handler in a function that `in_sandbox` runs, and return their text."
+            )
         self.may_fail = any(mark.name == "xfail" for mark in marks)
         self._filters = [t for m in reversed(marks) if m.name == "filterwarnings" for t in m.args]
         self._arguments = pytest_private.argument_names(item)

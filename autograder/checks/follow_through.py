@@ -1,8 +1,10 @@
 """Follow-through: the reference's helpers stand in for the student's, called from the judge."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from operator import attrgetter
 from time import process_time
+from types import SimpleNamespace
 from typing import Any
 
 from autograder.remote.client import Connection
@@ -26,11 +28,13 @@ class StandIns:
         names: tuple[str, ...],
         seconds: float,
         on_twins: bool,
+        whole_classes: Collection[str],
     ) -> None:
         """The connection's log must keep every call: a twin is built from them.
 
         The reference's method runs on a twin if it can, which does not rely on the student's
         attributes. Otherwise it runs on the student's own object, with the state that that has now.
+        Each of `whole_classes` is replaced itself, by one that has only its methods in `names`.
         """
         self.used_a_twin = False
         self._on_twins = on_twins
@@ -40,20 +44,34 @@ class StandIns:
         self._edits = edits
         self._deadline = process_time() + seconds
         for name in names:
-            connection.begin.stand_ins[name] = connection.objects.take_apart(self._stand_in(name))
+            if (owner := name.rpartition(".")[0]) in whole_classes:
+                name, helper = owner, self._stand_in(owner, partial(self._make, owner, names))
+            else:
+                helper = self._stand_in(name, partial(self._call, name))
+            connection.begin.stand_ins[name] = connection.objects.take_apart(helper)
 
-    def _stand_in(self, name: str) -> Callable[..., Any]:
+    def _stand_in(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def helper(*arguments: Any, **keywords: Any) -> Any:
             self.used[name] = None
             if process_time() > self._deadline:
                 raise Died("timeout", f"Your code went on calling {name}. Does it ever stop?")
             with self._edits.acting_for(self._connection):
-                return self._call(name, arguments, keywords)
+                return function(*arguments, **keywords)
 
         helper.__name__ = name.rpartition(".")[2]
         return helper
 
-    def _call(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    def _make(self, kind: str, names: tuple[str, ...], /, *arguments: Any, **keywords: Any) -> Any:
+        """The reference's object, as far as the earlier checks called it.
+
+        The object itself is not lent: a library's methods on it might lead to the solution.
+        """
+        made = attrgetter(kind)(self._reference())(*arguments, **keywords)
+        methods = [name.removeprefix(f"{kind}.") for name in names if name.startswith(f"{kind}.")]
+        calls = {name: getattr(made, name) for name in methods}
+        return SimpleNamespace(**{name: self._stand_in(kind, call) for name, call in calls.items()})
+
+    def _call(self, name: str, /, *arguments: Any, **keywords: Any) -> Any:
         owner, _, method = name.rpartition(".")
         if self._on_twins and arguments and _is_instance(arguments[0], owner):
             twin = self._twin(arguments[0])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 
 from autograder.checks.compare import Mismatch
 from autograder.remote.call_log import Call
@@ -40,5 +41,5 @@ class Outcome:
     def detail(self) -> str:
         """The last few calls, and what went wrong."""
         shown = [] if self.verdict == "not_written" else self.calls[-_CALLS_SHOWN:]
-        called = "".join(f"Called {call}\n" for call in shown)
+        called = "".join(line for line, _ in groupby(f"Called {call}\n" for call in shown))
         return called[:_MAX_DETAIL] + self.problem[:_MAX_DETAIL]

@@ -3,18 +3,22 @@
 import ast
 import linecache
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from types import TracebackType
 
 import pytest
 
+from autograder.checks.broken_rule import BrokenRule
 from autograder.checks.compare import Mismatch
 from autograder.checks.outcome import Outcome
-from autograder.remote.call_log import CallLog, Failure
+from autograder.remote.call_log import Call, CallLog, Failure
+from autograder.remote.proxy import Proxy, is_module
 from autograder.sandbox.client import Died
 
 _NOT_THE_TEST = ("autograder.", "_pytest.", "pluggy.", "numpy.", "contextlib")
 _MAX_EXPRESSION = 300
+_FAILED_IN_A_LIBRARY = {"GradcheckError": "The gradient check failed"}
 
 
 def failed_outcome(error: BaseException, log: CallLog) -> Outcome:
@@ -29,23 +33,42 @@ def failed_outcome(error: BaseException, log: CallLog) -> Outcome:
     elif isinstance(error, pytest.fail.Exception):
         outcome.problem = _failure_text(str(error))
         outcome.place += _without_numbers(outcome.problem)
+        if isinstance(error, BrokenRule):
+            outcome.error, outcome.place = error, _place(error) + error.rule
     else:
         outcome.judged_by_value, outcome.error = True, error
         if isinstance(error, AssertionError):
             outcome.problem = _assertion_text(error)
         else:
-            outcome.problem = f"The check could not use what came back: {error}"
+            failed = _FAILED_IN_A_LIBRARY.get(type(error).__name__)
+            outcome.problem = f"{failed or 'The check could not use what came back'}: {error}"
             outcome.place += type(error).__name__
     return outcome
 
 
-def with_remedy(outcome: Outcome) -> Outcome:
-    """For the author, when the reference fails a check that handles its objects."""
-    outcome.problem += (
-        "\nThe code's objects stay in its own process, and the test holds proxies. If the test "
+def unwritten_outcome(call: Call, log: CallLog) -> Outcome:
+    """For a call that met a stub, which may be that of a helper."""
+    frames = next((f.raised.frames for f in log.failures if f.call is call), [])
+    stub = frames[-1].function[:100] if frames else "__"
+    if stub == call.full_name.rpartition(".")[2] or stub.startswith("__"):
+        return Outcome("not_written", f"{call.full_name} is not written yet.")
+    return Outcome("not_written", f"{call.full_name} needs {stub}, which is not written yet.")
+
+
+def remedy_for(error: BaseException, proxies: Iterable[Proxy]) -> str:
+    """What an author can do about a test that ended so on the reference, holding these proxies."""
+    if isinstance(error, FileNotFoundError | PermissionError):
+        return (
+            "The code runs in a sandbox, in a copy of the assignment's folder. It gets another "
+            "file only as a `pathlib.Path` argument: not as text, through an environment variable "
+            "or by `chdir`."
+        )
+    if all(map(is_module, proxies)):
+        return ""
+    return (
+        "The code's objects stay in its own process, and the test holds proxies. If the test "
         "needs a real one, measure it in a function that `in_sandbox` runs: see docs/boundary.md."
     )
-    return outcome
 
 
 def _blame_the_code(outcome: Outcome, failure: Failure) -> None:
@@ -91,7 +114,14 @@ def _assertion_text(error: AssertionError) -> str:
     expression = _asserted_expression(error.__traceback__)
     if not expression:
         return f"This should hold, but does not: {values or 'an assertion in the test'}"
-    if values.partition("\n")[0] in ("", "False", "not True", expression):
+    if values.partition("\n")[0] in (
+        "",
+        "False",
+        "not True",
+        "np.False_",
+        "not np.True_",
+        expression,
+    ):
         return f"This should hold, but does not: {expression}"
     return f"This should hold, but does not: {expression}\nWith your result, that is: {values}"
 

@@ -1,14 +1,18 @@
 """Runs suites under a plain `pytest` command, on the reference or on `--submission`."""
 
+import os
+import sys
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
 from autograder.checks.check import Check, check_id
 from autograder.checks.fixtures import FIXTURES
 from autograder.checks.outcome import Outcome
+from autograder.checks.run_check import CheckRun
 from autograder.checks.runner import CheckRunner
 from autograder.checks.spec import GradingSpec, spec_of
 from autograder.checks.student_imports import StudentImports
@@ -29,7 +33,9 @@ class PlainSuite:
         self._root, self._name, self._config = root, name, config
         self._session, self._test = ExitStack(), ExitStack()
         config.add_cleanup(self._session.close)
-        make_importable(str(root / "tests" / "hidden" / name), str(root / "assignments" / name))
+        self._run: CheckRun | None = None
+        self._folders = str(root / "tests" / "hidden" / name), str(root / "assignments" / name)
+        make_importable(*self._folders)
         self._imports = StudentImports(name, lambda: self._spec.outline)
         self._session.enter_context(self._imports.installed())
 
@@ -55,11 +61,23 @@ class PlainSuite:
             provided = self._runner.start_recording(check, self._model, self._imports.in_use)
         except AutograderError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        item.stash[FIXTURES] = provided
+        item.stash[FIXTURES], self._run = provided, provided.run
         self._test.enter_context(provided.run)
-        self._test.enter_context(self._imports.bound(provided.student, [item.module]))
+        self._test.enter_context(self._imports.bound(provided.student, self._modules(item), item))
+
+    def _modules(self, item: pytest.Function) -> list[ModuleType]:
+        """The test's module, and the conftest.py and helper modules beside it."""
+        folders = tuple(f"{folder}{os.sep}" for folder in self._folders)
+        modules = [module for module in list(sys.modules.values()) if type(module) is ModuleType]
+        own = [m for m in modules if str(vars(m).get("__file__")).startswith(folders)]
+        return list(dict.fromkeys([item.module, *own]))
+
+    def remedy(self, error: BaseException) -> str:
+        """For a test that has just failed on the reference, if the sandbox may be why."""
+        return self._run.remedy(error) if self._run else ""
 
     def tear_down(self) -> None:
+        self._run = None
         self._test.close()
 
     @cached_property

@@ -87,3 +87,14 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
         suite = _suite_at(item.path, item.config)
         if suite:
             suite.tear_down()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    suite = _suite_at(item.path, item.config) if report.failed else None
+    if suite and call.excinfo and (remedy := suite.remedy(call.excinfo.value)):
+        report.sections.append(("autograder", remedy))
+    return report

@@ -11,8 +11,9 @@ from typing import Any
 
 import pytest
 
+from autograder.checks.broken_rule import BrokenRule
 from autograder.checks.code_index import CodeIndex, Meaning
-from autograder.checks.code_reach import Reach, Use
+from autograder.checks.code_reach import Reach
 from autograder.checks.live_reference import ReferenceProcess
 from autograder.checks.run_check import CheckRun
 from autograder.errors import AutograderError
@@ -43,7 +44,7 @@ class Rules:
         """Neither the function nor its helpers have a `for`, a `while` or a comprehension."""
         __tracebackhide__ = True
         for loop in self._reach(function).loops:
-            pytest.fail(f"{function} must not have a loop, but there is one{_at(loop)}.")
+            raise BrokenRule(f"{function} must not have a loop, but there is one.", loop)
 
     def not_used(self, function: str, *names: str) -> None:
         """Neither the function nor its helpers use these names, under any alias.
@@ -57,7 +58,7 @@ class Rules:
         for use in self._reach(function).names:
             for full, name in banned.items():
                 if _is_part_of(use.name, full):
-                    pytest.fail(f"{function} must not use {name}, but does{_at(use)}.")
+                    raise BrokenRule(f"{function} must not use {name}, but does.", use)
 
     @cached_property
     def _index(self) -> CodeIndex:
@@ -92,11 +93,7 @@ class Rules:
                 return
             if theirs > _NOISE * allowed:
                 break
-        pytest.fail(f"Your code took more than {times:g} times as long as the reference solution.")
-
-
-def _at(use: Use) -> str:
-    return f" at {use.label}, line {use.line}" if use.label else ""
+        raise BrokenRule(f"Your code took more than {times:g} times as long as the reference's.")
 
 
 def _full_name(name: str) -> str:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from autograder.checks.follow_through import StandIns
 from autograder.checks.library_state import seed_libraries
 from autograder.checks.outcome import Outcome
-from autograder.checks.outcome_wording import failed_outcome, with_remedy
+from autograder.checks.outcome_wording import failed_outcome, remedy_for, unwritten_outcome
 from autograder.checks.reference_recording import RecordedReference, Recording
 from autograder.remote.call_log import MAX_HISTORY
 from autograder.remote.client import Connection, Terms
@@ -57,6 +57,7 @@ class RunOptions:
     draws: Draws = USUAL
     helpers: tuple[str, ...] = ()  # the functions for which the reference stands in
     on_twins: bool = True  # see follow_through.py
+    whole_classes: tuple[str, ...] = ()  # likewise
     swaps: tuple[bytes, ...] = ()  # edited code for the student's functions: see code_swap.py
     seconds: float = 0  # in place of the baseline's allowance
     write_back: bool = True  # whether the test sees what the code does to its arguments
@@ -108,9 +109,9 @@ class CheckRun:
         if options.helpers:
             reference.seconds = seconds = _STAND_IN_FACTOR * seconds
             edits = self._surroundings.edits
-            names, on_twins = options.helpers, options.on_twins
+            names, ways = options.helpers, (options.on_twins, options.whole_classes)
             self._stand_ins = StandIns(
-                self.connection, lambda: self.reference, edits, names, seconds, on_twins
+                self.connection, lambda: self.reference, edits, names, seconds, *ways
             )
 
     def _connect(self, previous: "CheckRun | None") -> Connection:
@@ -166,7 +167,7 @@ class CheckRun:
 
     @property
     def used_student(self) -> bool:
-        return self.connection.log.started
+        return self.connection.log.was_used
 
     def as_baseline(self, seconds: float, judge_seconds: float, recording: Recording) -> Baseline:
         """What this run did, if the reference was its student."""
@@ -205,7 +206,7 @@ class CheckRun:
         if isinstance(error, Fault | KeyboardInterrupt):
             raise error
         if log.unwritten and not log.broken_by and not self.baseline.raises_not_implemented:
-            return Outcome("not_written", f"{log.unwritten.full_name} is not written yet.")
+            return unwritten_outcome(log.unwritten, log)
         if error is None:
             return Outcome("passed")
         if not log.started or self._is_a_bug_in_the_test(error):
@@ -213,9 +214,13 @@ class CheckRun:
         if isinstance(error, Died):
             self.process.close()
         outcome = failed_outcome(error, log)
-        if self.recorded_reference.record and len(self.connection.objects.handles.proxies) > 1:
-            return with_remedy(outcome)
+        if self.recorded_reference.record:
+            outcome.problem = f"{outcome.problem}\n{self.remedy(error)}".strip()
         return outcome
+
+    def remedy(self, error: BaseException) -> str:
+        """For the author, when the reference fails a check and the sandbox may be why."""
+        return remedy_for(error, self.connection.objects.handles.proxies.values())
 
     def _is_a_bug_in_the_test(self, error: BaseException) -> bool:
         if type(error) is not NameError and not isinstance(error, ImportError):

@@ -10,9 +10,12 @@ from contextlib import contextmanager, suppress
 from functools import reduce
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
+
+import pytest
 
 from autograder.checks.pytest_private import no_test_package_named
+from autograder.checks.reachable_names import reachable_names
 from autograder.course.outline import Outline
 from autograder.course.solution import module_name
 from autograder.errors import AutograderError
@@ -27,7 +30,9 @@ class StudentImports:
         self.name, self._outline = name, outline
         self.in_use = False
         self.student: Any = None  # during a check
+        self.last_read: dict[ModuleType, dict[str, Any]] = {}  # one attribute, of one module
         self._last_missing: AttributeError | None = None
+        self._reachable: dict[str, set[str]] = {}  # by test
 
     @contextmanager
     def installed(self) -> Iterator[None]:
@@ -63,7 +68,7 @@ class StudentImports:
         prefix = f"{spec.name}.".removeprefix(f"{self.name}.")
         names = [n.removeprefix(prefix) for n in self._outline().names if n.startswith(prefix)]
         public = [name for name in names if "." not in name and not name.startswith("_")]
-        vars(module).update(__student_imports__=self, __all__=public)
+        _own_names(module).update(__student_imports__=self, __all__=public)
         return module
 
     def exec_module(self, module: ModuleType) -> None:
@@ -86,26 +91,49 @@ class StudentImports:
         )
 
     @contextmanager
-    def bound(self, student: Any, modules: Iterable[ModuleType]) -> Iterator[None]:
+    def bound(
+        self, student: Any, modules: list[ModuleType], item: pytest.Function
+    ) -> Iterator[None]:
         """One check, in which the modules' placeholders are this student's values."""
         self.student, self._last_missing = student, None
-        swapped = []
+        places = list(_placeholders_in(modules if self.in_use else ()))
         try:
-            for namespace in map(vars, modules if self.in_use else ()):
-                for name, value in list(namespace.items()):
-                    if type(value) is _Placeholder:
-                        with suppress(AttributeError):  # it costs only the checks that use it
-                            namespace[name] = self.value(value._path)
-                            swapped.append((namespace, name, value))
+            if places:
+                if item.nodeid not in self._reachable:
+                    self._reachable[item.nodeid] = reachable_names(item, modules)
+                reachable = self._reachable[item.nodeid]
+                self._swap(place for place in places if place.name not in reachable)
+                student._connection.log.start_afresh()  # those are other tests' names
+                self._swap(place for place in places if place.name in reachable)
             yield
         except ImportError as error:
             if self._last_missing and (error.name or "").partition(".")[0] == self.name:
                 raise self._last_missing from None  # the student's omission, not the test's
             raise
         finally:
-            self.student = None
-            for namespace, name, value in swapped:
-                namespace[name] = value
+            self.student, self.last_read = None, {}
+            for namespace, name, placeholder in places:
+                namespace[name] = placeholder
+
+    def _swap(self, places: Iterable["_Place"]) -> None:
+        for namespace, name, placeholder in places:
+            with suppress(AttributeError):  # it costs only the checks that use it
+                namespace[name] = self.value(placeholder._path)
+
+
+class _Place(NamedTuple):
+    """A global of the suite's that holds a placeholder."""
+
+    namespace: dict[str, Any]
+    name: str
+    placeholder: "_Placeholder"
+
+
+def _placeholders_in(modules: Iterable[ModuleType]) -> Iterator[_Place]:
+    for namespace in map(vars, modules):
+        for name, value in namespace.items():
+            if type(value) is _Placeholder:
+                yield _Place(namespace, name, value)
 
 
 def _is_probe(name: str) -> bool:
@@ -122,7 +150,11 @@ class _Module(ModuleType):
         if _is_probe(name):
             raise AttributeError(name)
         imports, path = self.__student_imports__, (*self.__name__.split(".")[1:], name)
-        return _Placeholder(imports, path) if imports.student is None else imports.value(path)
+        if imports.student is None:
+            return _Placeholder(imports, path)
+        value = imports.value(path)
+        imports.last_read = {self: {name: value}}
+        return value
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name.startswith("__") or isinstance(value, _Module):
@@ -133,11 +165,30 @@ class _Module(ModuleType):
     def __delattr__(self, name: str) -> None:
         delattr(_students_module(self, name), name)
 
+    @property
+    def __dict__(self) -> Any:  # type: ignore[override]
+        """`monkeypatch` reads an attribute, and then looks for it here. What it does not find,
+        it deletes afterwards. Looking here must not ask the sandbox anything: see names.py."""
+        own = _own_names(self)
+        imports = own.get("__student_imports__")
+        last_read = imports.last_read.get(self) if imports else None
+        return own | last_read if last_read else own
+
+    def __dir__(self) -> list[str]:
+        if self.__student_imports__.student is None:
+            return list(vars(self))
+        return dir(_students_module(self, "__dir__"))
+
+
+def _own_names(module: _Module) -> dict[str, Any]:
+    return vars(ModuleType)["__dict__"].__get__(module)
+
 
 def _students_module(module: _Module, attribute: str) -> Any:
     imports, path = module.__student_imports__, tuple(module.__name__.split(".")[1:])
     if imports.student is None:
         imports.refuse((*path, attribute))
+    imports.last_read = {}
     return imports.value(path)
 
 

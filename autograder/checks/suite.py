@@ -199,7 +199,7 @@ class Suite:
         else:
             self._first_parameters[check] = _copy_of_containers(check.parameters)
         modules = list(self._modules.loaded.values())
-        with self._folder.in_use(), self._imports.bound(provided.student, modules):
+        with self._folder.in_use(), self._imports.bound(provided.student, modules, check.item):
             check.call(provided, self._has_hooks)
 
 

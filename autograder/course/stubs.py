@@ -21,6 +21,7 @@ from autograder.course.solution import (
 from autograder.course.solution_variables import AnswerVariables, Mentions
 from autograder.errors import AutograderError
 
+WRITE_HERE = "pass  # Write your code here."
 _RAISE = "raise NotImplementedError"
 _PRIVATE = re.compile(r"_(?!_.*__$).*")
 
@@ -142,7 +143,8 @@ class _File:
         if not code <= covered <= set(region):
             raise AutograderError(
                 f"{self.path}, line {region.start}: "
-                "a solution region must begin and end between whole statements."
+                "a solution region must begin and end between whole statements. Move the markers "
+                "outside the statement, or set the part to be written in a variable above it."
             )
         if not found:
             return ""
@@ -168,7 +170,7 @@ class _File:
                 text += f"{blank}\n"
         if text.strip():
             return text.strip("\n")
-        return f"{indent}pass  # Write your code here." if has_work or indent else ""
+        return indent + WRITE_HERE if has_work or indent else ""
 
     def _member(self, node: ast.stmt) -> str:
         """What is left of a statement. Private names and loose statements leave nothing."""

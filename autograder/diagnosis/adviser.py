@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from autograder.checks.broken_rule import BrokenRule
 from autograder.checks.check import Check
 from autograder.checks.outcome import Outcome
 from autograder.checks.spec import GradingSpec
@@ -15,6 +16,7 @@ from autograder.diagnosis.staff_messages import StaffMessages
 from autograder.diagnosis.student_code import point_to, source_with_line
 from autograder.diagnosis.symptoms import Mistake, Symptoms, behaviour, symptoms_of
 from autograder.loading.loader import Loaded
+from autograder.remote.messages import Raised
 from autograder.remote.student_process import StudentProcess
 from autograder.result import Diagnosis, Question
 
@@ -39,8 +41,12 @@ class Adviser:
         outcomes: dict[Check, Outcome],
         loaded: Loaded,
         clean_process: StudentProcess | None,
+        first_cause: Callable[[Raised], Raised],
     ) -> None:
-        """Fill in the question's feedback. Examples run in `clean_process`, if there is one."""
+        """Fill in the question's feedback. Examples run in `clean_process`, if there is one.
+
+        `first_cause` gives the exception to tell of, in place of one that only came of it.
+        """
         symptoms = symptoms_of(outcomes)
         failed = {check: outcome for check, outcome in outcomes.items() if symptoms.get(check.id)}
         if not failed:
@@ -51,10 +57,12 @@ class Adviser:
         if example:
             module = None if loaded.program.is_notebook else self.spec.outline.module
             question.example = example_text(example, module)
-        raised = self._point_to_exception(question, failed, example, loaded)
+        raised = self._point_to_exception(question, failed, example, loaded, first_cause)
         if raised and not diagnoses:
             question.raised = raised
             diagnoses = [common_errors.diagnose_exception(raised)]
+        if all(diagnosis.general for diagnosis in diagnoses):
+            diagnoses += self._broken_rule(question, failed, loaded)
         if diagnoses:
             question.diagnoses, question.mistake = diagnoses, diagnoses[0].name
             question.diagnosis = " ".join(diagnosis.message for diagnosis in diagnoses)
@@ -77,12 +85,23 @@ class Adviser:
         found = common_errors.diagnose(failed, compared)
         return [found] if found else []
 
+    def _broken_rule(
+        self, question: Question, failed: dict[Check, Outcome], loaded: Loaded
+    ) -> list[Diagnosis]:
+        """The first that was broken. Its words are the author's, and hold no hidden value."""
+        for rule in (o.error for o in failed.values() if isinstance(o.error, BrokenRule)):
+            if rule.use and self.spec.look_at and not question.look_at:
+                _point_to_line(question, loaded, [(rule.use.label, rule.use.line)])
+            return [Diagnosis(f"general: {rule.rule}", rule.rule, general=True)]
+        return []
+
     def _point_to_exception(
         self,
         question: Question,
         failed: dict[Check, Outcome],
         example: Example | None,
         loaded: Loaded,
+        first_cause: Callable[[Raised], Raised],
     ) -> str:
         """If the code raised, name the line and return the exception's built-in class.
 
@@ -94,10 +113,15 @@ class Adviser:
         outcomes = [example.outcome] if example else list(failed.values())  # public ones first
         for outcome in outcomes:
             if outcome.verdict == "error" and outcome.raised:
-                for frame in reversed(list(outcome.raised.frames)):
-                    source = source_with_line(loaded, frame.file, frame.line)
-                    if source:
-                        point_to(question, source, frame.line)
-                        break
-                return common_errors.built_in_class(outcome.raised.classes)
+                raised = first_cause(outcome.raised)
+                _point_to_line(question, loaded, [(f.file, f.line) for f in raised.frames])
+                return common_errors.built_in_class(raised.classes)
         return ""
+
+
+def _point_to_line(question: Question, loaded: Loaded, places: list[tuple[str, int]]) -> None:
+    """The last of these places that is in the student's own code."""
+    for label, line in reversed(places):
+        if source := source_with_line(loaded, label, line):
+            point_to(question, source, line)
+            return

@@ -18,6 +18,8 @@ from autograder.result import Diagnosis
 _MESSAGES = {
     "changed_argument": "Your code changes an array or list that it was given. Work on a copy, "
     "and look for `+=`, `-=`, `*=` or an assignment into it.",
+    "gradient": "Your gradients do not agree with how your outputs change. Check the backward "
+    "pass, and look for a `detach`, `.data` or `no_grad` that cuts a value out of the graph.",
     "printed": "Your code prints, but returns None. An answer must be handed back by `return`.",
     "none": "Your code returns None. Is a `return` missing?",
     "nan": "{it} contains NaN. Look for 0/0, the log or root of a negative number, "
@@ -71,7 +73,8 @@ _EXCEPTIONS = {
     "even when a loop never runs?",
     "IndexError": "An index there is out of range, or there are too many. Think of the first and "
     "last items, and of an input that is empty or has another shape.",
-    "KeyError": "A key there is not in the dictionary.",
+    "KeyError": "A key or a column that is asked for there does not exist.",
+    "ImportError": "A name that is imported there does not exist, or is not allowed here.",
     "AttributeError": "A value there has no such attribute. Check the spelling, and whether the "
     "value could be None.",
     "TypeError": "A value there has a type that does not fit, or a call has the wrong arguments.",
@@ -87,6 +90,8 @@ def diagnose(
     """What fits every one of a question's failed checks."""
     if failures and all(outcome.changed_argument for outcome in failures.values()):
         return _worded("changed_argument")
+    if {type(outcome.error).__name__ for outcome in failures.values()} == {"GradcheckError"}:
+        return _worded("gradient")
     seen: list[Comparison] = []
     findings: dict[str, list[Finding]] = {name: [] for name in _MESSAGES}
     for check, outcome in failures.items():

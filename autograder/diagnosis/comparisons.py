@@ -28,7 +28,7 @@ def comparisons_in(outcome: Outcome, reference_calls: Callable[[], list[Call]]) 
     those that the reference gave to the same calls, so the form of the assertion does not matter.
     """
     if outcome.mismatch:
-        call = call_behind(outcome)
+        call = call_behind(outcome) or _read_behind(outcome, outcome.mismatch)
         return [Comparison(call, outcome.mismatch, by_the_test=True)] if call else []
     if not outcome.judged_by_value:
         return []
@@ -57,6 +57,12 @@ def call_behind(outcome: Outcome) -> Call | None:
         if call.returned and any(is_same_value(part, compared) for part in parts):
             return call
     return None
+
+
+def _read_behind(outcome: Outcome, mismatch: Mismatch) -> Call | None:
+    """The reading of the variable or attribute that `assert_close` found wrong."""
+    reads = (call for call in reversed(outcome.history) if call.operation == "get")
+    return next((c for c in reads if c.returned and c.result is mismatch.whole[0]), None)
 
 
 def holds_objects(value: Any) -> bool:

@@ -24,6 +24,7 @@ _PAIRS += [("zeros", "ones"), ("zeros_like", "ones_like"), ("any", "all"), ("flo
 _SWAPS = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 _SWAPS |= {"rand": "randn", "random": "standard_normal", "permutation": "arange"}
 _DROPPED = {"abs", "sign", "sqrt", "square", "exp", "log", "tanh", "sorted", "reversed", "copy"}
+_NOT_IN_THE_ANSWER = {"n_jobs", "num_workers", "verbose", "stacklevel"}  # keyword arguments
 
 Node = TypeVar("Node", bound=ast.AST)
 Operators = Callable[[ast.AST], Iterable[ast.AST]]  # gives the replacements for one node
@@ -87,6 +88,8 @@ def _statements(node: ast.AST, name: str) -> Iterator[tuple[str, list[ast.stmt],
 
 def with_one_change(node: ast.AST, operators: Operators, line: int = 0) -> Iterator[Change]:
     """Copies of the node, each with one change in it or below it, but not in a nested block."""
+    if isinstance(node, ast.keyword) and node.arg in _NOT_IN_THE_ANSWER:
+        return
     line = getattr(node, "lineno", line)
     for replacement in operators(node):
         yield Change(replacement, line)

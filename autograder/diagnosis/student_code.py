@@ -86,9 +86,13 @@ def functions_behind(loaded: Loaded, names: list[str]) -> list[StudentFunction]:
 
 
 def text_of(loaded: Loaded, names: list[str]) -> str:
-    """The definitions of these names. Of a class whose methods are named, only `__init__`."""
-    classes = {name.rpartition(".")[0] for name in names}
-    shown = [f"{name}.__init__" if name in classes else name for name in dict.fromkeys(names)]
+    """The definitions of these names. Of a class whose own methods are named, only those."""
+    names = list(dict.fromkeys(names))
+    owners = {name: name.rpartition(".")[0] for name in names}
+    in_part = {owners[name] for name in names if name in loaded.definitions}
+    # `Swish.apply` and `layer.eval` are a library's, and run the class's other methods.
+    whole = [n if n in loaded.definitions or owners[n] in in_part else owners[n] for n in names]
+    shown = [f"{name}.__init__" if name in in_part else name for name in dict.fromkeys(whole)]
     texts = [loaded.definitions[name] for name in shown if name in loaded.definitions]
     return "\n\n".join(map(textwrap.dedent, texts))[:_MAX_CODE]
 

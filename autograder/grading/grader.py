@@ -118,7 +118,7 @@ class Grader:
                 for_examples = clean if examples and self.spec.examples else None
                 for question in questions:
                     own = _of_question(outcomes, question.name)
-                    self._adviser.advise(question, own, loaded, for_examples)
+                    self._adviser.advise(question, own, loaded, for_examples, report.first_cause)
         most = round(sum(question.max_score for question in questions), 6)
         result = Result(student, "graded", total(questions), most, questions)
         result.isolation = self.runner.sandbox.isolation
@@ -219,6 +219,8 @@ class Grader:
                 again = self.runner.run_check(check, process, options)
                 if again.verdict == "passed":
                     return again
+                if options.whole_classes and outcome.verdict == "error":
+                    return first[check]  # the error may be the stand-in's
         return outcome
 
     def _other_stand_ins(
@@ -236,6 +238,12 @@ class Grader:
         methods = tuple(f"{name}.forward" if name in layers else name for name in helpers)
         if outcome.used_a_twin or methods != helpers:
             yield RunOptions(helpers=methods, on_twins=False)
+        # Some methods, such as an optimiser's `step`, run only on the reference's own object.
+        owners = {name.rpartition(".")[0] for name in outcome.stood_in}
+        made = {name for other in failed for name in self.runner.baselines[other.id].called}
+        classes = (owners & made) - set(self.runner.baselines[check.id].touched)
+        if classes and not outcome.used_a_twin:
+            yield RunOptions(helpers=helpers, whole_classes=tuple(sorted(classes)))
 
     def _question(self, name: str, outcomes: Outcomes, loaded: Loaded) -> Question:
         own = _of_question(outcomes, name)

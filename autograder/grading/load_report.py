@@ -1,6 +1,7 @@
 """Adds to a result all that comes of how the submission was loaded."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from autograder.checks.outcome import Outcome
 from autograder.checks.run_check import Baseline
@@ -9,8 +10,11 @@ from autograder.checks.suite import Check
 from autograder.course.layout import ungraded
 from autograder.errors import AutograderError
 from autograder.grading.holds import PRYING, Holds, Loss, holds_without_a_program
+from autograder.grading.unfinished_steps import names_not_found
 from autograder.loading.loader import Loaded, NothingToGrade
+from autograder.remote.messages import Raised, TraceLine
 from autograder.remote.student_for_staff import MAX_FIGURE_BYTES, MAX_FIGURES
+from autograder.remote.student_messages import Failure
 from autograder.remote.student_process import MAX_NOTES, StudentProcess
 from autograder.result import Result
 
@@ -40,23 +44,37 @@ class LoadReport:
 
     def reworded(self, outcomes: dict[Check, Outcome]) -> dict[Check, Outcome]:
         """Tell a variable whose own line failed from one that still holds the stub's None."""
-        ready, outcomes = self.process.ready, dict(outcomes)
-        for check, outcome in outcomes.items():
-            if outcome.verdict == "passed" or not (ready.failures or ready.unanswered):
-                continue
-            for name in sorted(self._names(check)):
-                if _found_nothing(outcome, name):
-                    outcomes[check] = self._explained(outcome, name)
-        return outcomes
+        ready = self.process.ready
+        if not (ready.failures or ready.unanswered):
+            return outcomes
+        return {check: self._explained(check, outcome) for check, outcome in outcomes.items()}
 
-    def _explained(self, outcome: Outcome, name: str) -> Outcome:
-        unfinished = self.holds.steps.last_to_bind(name)
-        if unfinished and unfinished.failure:
-            problem = f"`{name}` was not set: {self.process.describe(unfinished.failure)}"
-            return Outcome("error", problem, outcome.place, raised=outcome.raised)
-        if name in self.process.ready.unanswered and outcome.verdict != "not_written":
-            return Outcome("not_written", f"{name} is not written yet.")
+    def _explained(self, check: Check, outcome: Outcome) -> Outcome:
+        for name in filter(self._names(check).__contains__, _found_empty(outcome)):
+            if failures := self.holds.steps.failures_behind(name):
+                return self._not_set(name, failures, outcome)
+            if name in self.process.ready.unanswered and outcome.verdict != "not_written":
+                return Outcome("not_written", f"{name} is not written yet.")
         return outcome
+
+    def _not_set(self, name: str, failures: list[Failure], outcome: Outcome) -> Outcome:
+        if failures[0] in self._waiting:
+            return Outcome("not_written", f"{name} needs an answer that is not written yet.")
+        problem = f"`{name}` was not set: {self.process.describe(failures[-1])}"
+        return Outcome("error", problem, outcome.place, raised=_as_raised(failures[-1]))
+
+    def first_cause(self, raised: Raised) -> Raised:
+        """For a NameError, the failure of the statement that would have set that name, if any."""
+        if "NameError" in raised.classes and self.process.ready.failures:
+            for name in sorted(names_not_found(raised.classes, raised.text)):
+                if failures := self.holds.steps.failures_behind(name):
+                    return _as_raised(failures[-1]) or raised
+        return raised
+
+    @cached_property
+    def _waiting(self) -> list[Failure]:
+        stub = "\n".join(self.spec.outline.stubs.values())
+        return self.holds.steps.waiting_for(self.process.ready.unanswered, stub)
 
     def add_to(self, result: Result, outcomes: dict[Check, Outcome]) -> None:
         """Fill in the file, the notes, the answers for staff and the holds."""
@@ -82,9 +100,7 @@ class LoadReport:
         ready = self.process.ready
         if not ready.failures:
             return []
-        stub = "\n".join(self.spec.outline.stubs.values())
-        waiting = self.holds.steps.waiting_for(ready.unanswered, stub)
-        failures = [failure for failure in ready.failures if failure not in waiting]
+        failures = [failure for failure in ready.failures if failure not in self._waiting]
         return [self.process.describe(failure) for failure in failures[:MAX_NOTES]]
 
     def _losses(self, result: Result, outcomes: dict[Check, Outcome]) -> list[Loss]:
@@ -107,9 +123,14 @@ class LoadReport:
         return {name.partition(".")[0] for name in touched}
 
 
-def _found_nothing(outcome: Outcome, name: str) -> bool:
-    """Whether the check found the name missing, or still holding the stub's None."""
-    if outcome.verdict == "not_written":
-        return True
-    reads = [call for call in outcome.history if call.operation == "get" and call.name == name]
-    return any(call.returned and call.result is None for call in reads)
+def _found_empty(outcome: Outcome) -> Iterator[str]:
+    """The names that a failed check found missing or None, the last one first."""
+    for call in reversed(outcome.history if outcome.verdict != "passed" else ()):
+        if call.operation == "get" and call.result is None:
+            yield call.name
+
+
+def _as_raised(failure: Failure) -> Raised | None:
+    """None for a statement that was given up."""
+    frame = TraceLine(failure.label, failure.line, "", "")
+    return Raised(failure.classes, failure.text, [frame]) if failure.classes else None

@@ -7,11 +7,12 @@ tell whether a statement would have changed a value, it assumes so.
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from autograder.course.solution import Definition
+from autograder.course.stubs import WRITE_HERE
 from autograder.loading.statements import Source, Statement, Unparsed, is_star_import
 from autograder.remote.student_messages import Failure, Ready
 
@@ -46,7 +47,7 @@ class UnfinishedSteps:
     """What each statement of a program would have set, and which of them did not finish."""
 
     def __init__(self, sources: list[Source], ready: Ready) -> None:
-        self.defined = set(ready.defined)
+        self._sources, self.defined = sources, set(ready.defined)
         self.statements = [statement for source in sources for statement in source.statements]
         self.failed: dict[Statement, Unfinished] = {}
         self.unparsed: list[Unfinished] = []
@@ -72,14 +73,44 @@ class UnfinishedSteps:
         binders = self._binders.get(name)
         return self.failed.get(binders[-1]) if binders else None
 
+    def failures_behind(self, name: str) -> list[Failure]:
+        """That of the statement which would have bound this name, then those that it came of."""
+        found: list[Failure] = []
+        while (unfinished := self.last_to_bind(name)) and len(found) < _MAX_FOLLOWED:
+            assert unfinished.failure
+            if unfinished.failure in found:
+                break
+            found.append(unfinished.failure)
+            if "NameError" in found[-1].classes:
+                name = min(names_not_found(found[-1].classes, found[-1].text), default="")
+        return found
+
     def waiting_for(self, blanks: Collection[str], stub: str) -> list[Failure]:
         """The failures of the stub's own given lines that come only of a blank not yet filled."""
         waiting, failures = set(blanks), []
+        below_a_blank = set(self._given_below_loose_blanks(stub))
         for statement, unfinished in self.failed.items():
-            if unfinished.failure and statement.text in stub and statement.names.reads & waiting:
+            waits = statement in below_a_blank or statement.names.reads & waiting
+            if unfinished.failure and statement.text in stub and waits:
                 waiting |= statement.names.binds
                 failures.append(unfinished.failure)
         return failures
+
+    def _given_below_loose_blanks(self, stub: str) -> Iterator[Statement]:
+        """The stub's statements that follow an untouched blank which sets no name of its own."""
+        is_below = False
+        for source in self._sources if WRITE_HERE in stub else ():
+            lines = source.text.split("\n")
+            marks = {
+                number: None
+                for number, line in enumerate(lines, 1)
+                if line == WRITE_HERE and "\n".join(lines[max(number - 2, 0) : number]) in stub
+            }
+            parts = marks | {statement.span.start: statement for statement in source.statements}
+            for _, statement in sorted(parts.items()):
+                is_below = statement is None or (is_below and statement.text in stub)
+                if statement and is_below:
+                    yield statement
 
     def does_not_parse(self, name: str) -> bool:
         """Whether code that would have bound this name is not Python."""

@@ -116,7 +116,7 @@ def _repair_definition(lines: list[str], block: _Block, header: re.Match[str], f
     ]
     if header["keyword"] == "def" or not methods:
         problem = _unparsed(lines, block)
-        return Piece(block.start, _raiser("", header["name"], problem), [problem])
+        return Piece(block.start, _raiser("", header["name"], block.start, problem), [problem])
     first_method, indent = methods[0]
     piece = Piece(block.start, lines[block.start : block.end])
     for member in _blocks(lines, range(first_method, block.end), indent, flags):
@@ -125,7 +125,7 @@ def _repair_definition(lines: list[str], block: _Block, header: re.Match[str], f
         problem = _unparsed(lines, member)
         new = [f"{indent}pass"]
         if method := HEADER.search(problem.text):
-            new = _raiser(indent, method["name"], problem)
+            new = _raiser(indent, method["name"], member.start, problem)
         new += [""] * (member.end - member.start - len(new))
         piece.lines[member.start - block.start : member.end - block.start] = new
         piece.unparsed.append(problem)
@@ -134,12 +134,15 @@ def _repair_definition(lines: list[str], block: _Block, header: re.Match[str], f
     return piece
 
 
-def _raiser(indent: str, name: str, problem: Unparsed) -> list[str]:
-    """A function that raises the error. It spans the lines that it replaces, so that feedback
-    quotes them all."""
+def _raiser(indent: str, name: str, start: int, problem: Unparsed) -> list[str]:
+    """A function that raises the error, on its line. It spans the lines that it replaces, from
+    the index `start`, so that feedback quotes them all."""
     message = f"line {problem.line} does not parse: {problem.message}"
-    padding = "\n" * problem.text.count("\n")
-    return f"{indent}def {name}(*_, **__): raise SyntaxError({message!r}{padding})".split("\n")
+    length = problem.text.count("\n")
+    above = min(problem.line - 1 - start, length)
+    gap = "\n" * above + (f"{indent}    " if above else " ")
+    padding = "\n" * (length - above)
+    return f"{indent}def {name}(*_, **__):{gap}raise SyntaxError({message!r}{padding})".split("\n")
 
 
 def _unparsed(lines: list[str], block: _Block) -> Unparsed:

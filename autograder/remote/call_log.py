@@ -63,6 +63,7 @@ class CallLog:
         self.broken_by: BaseException | None = None  # what ended the conversation
         self.started = False  # a request has been sent
         self.count = 0
+        self._uncounted = 0
         self.bytes_sent = 0
         self.bytes_received = 0  # roughly, as Python objects
 
@@ -82,6 +83,17 @@ class CallLog:
         if self.bytes_sent + self.bytes_received > _MAX_KEPT_BYTES and self.calls.maxlen:
             while len(self.calls) > _LAST_FEW:
                 self.calls.popleft()
+
+    def start_afresh(self) -> None:
+        """The requests so far were made for the check, and not by it."""
+        self._uncounted = self.count
+        self.calls.clear()
+        self.touched.clear()
+        self.failures.clear()
+
+    @property
+    def was_used(self) -> bool:
+        return self.count > self._uncounted
 
     def add_read(self, call: Call, value: Any) -> None:
         """A package's module is only the way to what a check uses."""

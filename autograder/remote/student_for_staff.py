@@ -32,7 +32,7 @@ def pictures_of(answer: Any) -> list[bytes]:
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             figures += map(pyplot.figure, pyplot.get_fignums())
     pictures = []
-    for figure in list(dict.fromkeys(figures))[:MAX_FIGURES]:
+    for figure in list(filter(_shows_something, dict.fromkeys(figures)))[:MAX_FIGURES]:
         stream = io.BytesIO()
         dpi = min(110, _MAX_PIXELS / max(figure.get_size_inches()))
         figure.savefig(stream, format="png", dpi=dpi, bbox_inches="tight")
@@ -40,6 +40,13 @@ def pictures_of(answer: Any) -> list[bytes]:
             pictures.append(stream.getvalue())
     close_figures()
     return pictures
+
+
+def _shows_something(figure: Any) -> bool:
+    """Whether it is more than the empty axes that a handout may set up."""
+    kinds = "lines", "patches", "images", "texts", "artists", "collections", "tables", "child_axes"
+    holders = [figure, *figure.get_axes()]
+    return any(len(getattr(holder, kind, ())) for holder in holders for kind in kinds)
 
 
 def _figures_in(value: Any, depth: int = 2) -> list[Any]:

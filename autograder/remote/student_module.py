@@ -151,6 +151,8 @@ class Modules:
         holds_answers = (module is self.all[0]) != self.program.is_package
         if holds_answers and KERNEL_STATE not in self.program.files:
             self._unanswered += filter(answers.is_undefined, blanks.unwritten)
+        elif holds_answers and not self.program.is_package:  # only the values are known
+            self._unanswered += [name for name in blanks.variables if namespace.get(name) is None]
 
     def _is_own(self, importer: ModuleType, value: Any) -> bool:
         """Whether an imported value comes from one of the student's other modules."""

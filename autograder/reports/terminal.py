@@ -137,7 +137,7 @@ def _explain(plan: FeedbackPlan, details: int) -> Iterator[_Line]:
     if question.answer:
         yield _Line(f"Answer: {clip(question.answer)}")
     if question.figures:
-        yield _Line(f"{plural(len(question.figures), 'figure')}, on the feedback page.")
+        yield _Line(f"{plural(len(question.figures), 'figure')}, which a feedback page shows.")
     if question.comment:
         yield _Line(f"Comment from staff: {question.comment}", "bold")
     if plan.unwritten:

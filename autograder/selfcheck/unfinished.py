@@ -16,6 +16,7 @@ from typing import Any
 
 from autograder.course.outline import Outline
 from autograder.course.solution import bound_names, read_names
+from autograder.course.stubs import WRITE_HERE
 from autograder.errors import AutograderError
 from autograder.selfcheck.handout_data import find_handout, read_handout_data
 
@@ -35,6 +36,7 @@ class _Watcher:
     def __init__(self, shell: Any, handout: Path | None) -> None:
         self.shell, self.handout = shell, handout
         self.cell, self.excused = "", False
+        self.is_below_a_blank = False  # one that sets no name, with only given cells since
         self.waiting: dict[str, str] = {}  # a name that a cell did not get to set: what it needed
 
     @cached_property
@@ -46,6 +48,9 @@ class _Watcher:
 
     def before_cell(self, info: Any) -> None:
         self.cell, self.excused = info.raw_cell, False
+        is_blank = WRITE_HERE in self.cell.split("\n")
+        if is_blank or self.is_below_a_blank:
+            self.is_below_a_blank = self._came_with_the_handout()
 
     def after_cell(self, result: Any) -> None:
         if self.excused:
@@ -67,14 +72,15 @@ class _Watcher:
         """The answer whose absence explains the error, if there is one."""
         last = traceback.extract_tb(error.__traceback__)[-1]
         if isinstance(error, NotImplementedError) and last.line == "raise NotImplementedError":
-            return last.name
+            frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+            return frame.f_code.co_qualname
         tree, values = self._tree(), self.shell.user_ns
         for name in sorted(read_names(tree)):
             if name in self.outline.names and name in values and values[name] is None:
                 return name
             if name in self.waiting and name not in bound_names(tree):
                 return self.waiting[name]
-        return ""
+        return "the code above it" if self.is_below_a_blank else ""
 
     def _came_with_the_handout(self) -> bool:
         given = [*self.outline.own_cells, *self.outline.stubs.values()]

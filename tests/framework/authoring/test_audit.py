@@ -1,5 +1,7 @@
 from support import autograder, write
 
+from autograder.diagnosis.mutants import mutants_of
+
 SUITE = """
 import pytest
 from autograder import assert_close
@@ -34,6 +36,13 @@ def test_a_good_suite_passes(tmp_path):
     output = audit(tmp_path, {}, status=0)
     assert output.count("ok  ") == 6 and "1 equivalent" in output
     assert "Each alternative earns everything (1)" in output
+
+
+def test_a_setting_that_changes_no_answer_has_no_mutant():
+    mutants = mutants_of("def f(x):\n    return g(x, cv=5, n_jobs=-1)")
+    assert {mutant.after for mutant in mutants} == {
+        f"return g(x, cv={k}, n_jobs=-1)" for k in (4, 6)
+    }
 
 
 def test_a_weak_suite_shows_its_survivors(tmp_path):

@@ -146,3 +146,26 @@ def test_any_script_keeps_its_secrets_and_its_order(tmp_path_factory, blocks):
         assert [ast.dump(node) for cell in cells for node in cell] == [
             ast.dump(node) for node in ast.parse(whole).body
         ]
+
+
+def test_a_blank_that_sets_no_name_is_placed_by_its_prompt(tmp_path):
+    script = """
+        table = {}
+
+        # Add the key `size`.
+        ### BEGIN SOLUTION
+        table["size"] = 2
+        ### END SOLUTION
+    """
+    files = {"solutions/a/a.py": script, "solutions/a/lesson.md": "Now:\n\n<!-- stub: size -->"}
+    assert first_lines(tmp_path, files)[:3] == ["table = {}", "Now:", "# Add the key `size`."]
+
+
+def test_another_assignments_fault_says_why_it_matters(tmp_path):
+    files = {
+        "grading.yml": CONFIG + "      b: {questions: {q: 1}}",
+        "solutions/a/a.py": SCRIPT,
+        "solutions/b/b.py": "grid = [\n### BEGIN SOLUTION\n1,\n### END SOLUTION\n]",
+    }
+    with pytest.raises(AutograderError, match=r"(?s)Move the markers.*solutions of b too"):
+        public_files(assignment_of(tmp_path, files))

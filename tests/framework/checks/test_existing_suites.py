@@ -79,9 +79,23 @@ SUITE = """
             assert shapes.cube(5) == 5
         assert shapes.cube(2) == 8
 
+    def test_monkeypatch(monkeypatch):
+        monkeypatch.setattr(shapes, "square", lambda x: 1)
+        assert shapes.cube(5) == 5
+
     def test_late_import():
         from shapes import cube
-        assert cube(1) == 1
+        assert cube(1) == 1 and "cube" in dir(shapes)
+
+    def limit():
+        return LIMIT
+
+    @pytest.mark.parametrize("read", [lambda: limit()])
+    def test_constant_at_a_distance(read):
+        assert read() == 3
+
+    def test_nothing_of_the_students():
+        assert 1 + 1 == 2
 
     class OldStyle(unittest.TestCase):
         def setUp(self):
@@ -145,15 +159,16 @@ def test_the_verdicts_are_pytests(tmp_path):
             assert bool(expected) == (name != "right")
             result = judges.submit(name, {"shapes.py": code.encode()}).result()
             assert failed(result) == expected, name
-            assert len(result.questions[0].checks) == 12
+            assert len(result.questions[0].checks) == 14
 
         # Where pytest could import no test at all, only those that need the name are lost.
         code = work["right"].replace("def cube", "def cubed")
         result = judges.submit("misnamed", {"shapes.py": code.encode()}).result()
-        assert len(failed(result)) == 4 and result.questions[0].score > 6
+        assert len(failed(result)) == 5 and result.questions[0].score > 6
     assert run_pytest(tmp_path / "course", "tests") == set()
     assert run_pytest(tmp_path / "course", "tests", "--submission=../wrong_limit/shapes.py") == {
         "test_shapes.py::test_constant",
+        "test_shapes.py::test_constant_at_a_distance[<lambda>]",
         "test_shapes.py::test_exception",
     }
 
@@ -215,11 +230,65 @@ def test_a_packages_modules_can_be_imported_by_a_package_of_tests(tmp_path):
         assert failed(result) == {"test_shapes.py::test_cube"}
 
 
+def test_depends_on_in_a_suite_that_imports_from_a_package(tmp_path):
+    package = {
+        "shapes/flat.py": "def square(x):\n    return x * x\n",
+        "shapes/solid.py": "from .flat import square\ndef cube(x):\n    return x * square(x)\n",
+    }
+    suite = """
+        import pytest
+        from shapes.flat import square
+        from shapes.solid import cube
+
+        @pytest.mark.question("a")
+        def test_square():
+            assert square(3) == 9
+
+        @pytest.mark.question("b")
+        def test_cube():
+            assert cube(3) == 27
+    """
+    files = {name: text.replace("x * x", "x + x").encode() for name, text in package.items()}
+    questions = "{a: 1, b: {points: 2, depends_on: [a]}}"
+    with Judges(assignment(tmp_path, suite, questions, package), 1, None) as judges:
+        first, second = judges.submit("doubles", files).result().questions
+    assert (first.score, second.score) == (0, 2)
+    assert "def square" in first.code and "def cube" not in first.code
+
+
+def test_pytest_gives_the_remedy_and_conftest_has_the_students_values(tmp_path):
+    suite = """
+        from shapes import size
+
+        def test_text(file):
+            assert size(str(file)) == 3
+
+        def test_path(file):
+            assert size(file) == 3
+    """
+    conftest = """
+        import pytest
+        from shapes import NAME
+
+        @pytest.fixture
+        def file(tmp_path):
+            (tmp_path / NAME).write_text("abc")
+            return tmp_path / NAME
+    """
+    solution = "NAME = 'a.txt'\ndef size(path):\n    return len(open(path).read())"
+    assignment(tmp_path, suite, solution={"shapes.py": solution})
+    write(tmp_path, {"tests/hidden/shapes/conftest.py": conftest})
+    command = [sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", "tests"]
+    output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert "1 failed, 1 passed" in output and "only as a `pathlib.Path` argument" in output
+
+
 @pytest.mark.parametrize(
     ("suite", "questions", "message"),
     [
         ("from shapes import square\nX = square(2)", "{a: 1}", "shapes.square is used while"),
         ("import shapes\ndef test_it(): shapes.cube(1)", "{a: 1, b: 1}", "needs @pytest.mark"),
+        ("def test_it(student, caplog): student.cube(1)", "{a: 1}", "uses caplog.*in_sandbox"),
     ],
 )
 def test_what_cannot_work_is_refused(tmp_path, suite, questions, message):

@@ -122,6 +122,21 @@ def gap_from(mean, x):
     centre = Centre()
     centre.mean = mean
     return centre.gap(x)
+
+class Descent(torch.optim.Optimizer):
+    def __init__(self, parameters):
+        super().__init__(parameters, {})
+    @torch.no_grad()
+    def step(self):
+        for p in self.param_groups[0]["params"][:1]:
+            p.sub_(p.grad * 0.25)
+
+def fit(model):
+    optimiser = Descent(model.parameters())
+    for _ in range(3):
+        optimiser.zero_grad()
+        model.weight.square().sum().backward()
+        optimiser.step()
 """
 LAYERS_SUITE = """
 import pytest
@@ -139,6 +154,21 @@ def line():
 def test_parts(student):
     assert student.penalty(line()) == 64 and student.Centre().gap(1) == 1
     assert student.Scale()(ONE) == 2 and student.Drop()(ONE) == 0 and student.Drop().eval()(ONE) == 1
+
+@pytest.mark.question("parts")
+def test_optimiser(student):
+    model = line()
+    optimiser = student.Descent(model.parameters())
+    optimiser.zero_grad()
+    model.weight.sum().backward()
+    optimiser.step()
+    assert model.weight == 7.75
+
+@pytest.mark.question("whole")
+def test_an_optimiser_that_the_code_makes(student):
+    model = line()
+    student.fit(model)
+    assert model.weight == 1
 
 @pytest.mark.question("whole")
 def test_a_model_that_changes_between_calls(student):
@@ -185,9 +215,12 @@ def test_stand_ins_follow_the_state_of_models_and_objects(tmp_path):
     parts = with_slips(
         LAYERS, {"**2": "", "2 * self": "self", "x * 0": "x", "x - self": "x + self"}
     )
+    parts = with_slips(parts, {"sub_": "add_"})
     whole = with_slips(parts, {"/ 4": "/ 2", ", Drop()": "", "range(2)": "[0]", "= mean": "= 0"})
+    whole = with_slips(whole, {"optimiser.zero_grad()": "optimiser.param_groups"})  # not lent
     course = write(tmp_path / "course", files)
     work = {"parts.py": parts, "whole.py": whole}
     graded, _ = grade(course, "a", work, "--jobs", 1, "--no-search")
     assert scores(graded["parts"]) == {"parts": 0, "whole": 4}
     assert scores(graded["whole"]) == {"parts": 0, "whole": 0}
+    assert {check["verdict"] for check in graded["whole"]["questions"][1]["checks"]} == {"wrong"}
