@@ -5,6 +5,7 @@ import linecache
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from pathlib import Path
 from types import TracebackType
 
 import pytest
@@ -55,13 +56,19 @@ def unwritten_outcome(call: Call, log: CallLog) -> Outcome:
     return Outcome("not_written", f"{call.full_name} needs {stub}, which is not written yet.")
 
 
-def remedy_for(error: BaseException, proxies: Iterable[Proxy]) -> str:
+def remedy_for(error: BaseException, proxies: Iterable[Proxy], log: CallLog) -> str:
     """What an author can do about a test that ended so on the reference, holding these proxies."""
     if isinstance(error, FileNotFoundError | PermissionError):
         return (
             "The code runs in a sandbox, in a copy of the assignment's folder. It gets another "
             "file only as a `pathlib.Path` argument: not as text, through an environment variable "
             "or by `chdir`."
+        )
+    passed = (value for call in log.calls for value in (*call.arguments, *call.keywords.values()))
+    if any(issubclass(type(value), Path) for value in passed):
+        return (
+            "Only new files of plain data come back from the code. Have it load any other itself, "
+            "or look at the file in a function that `in_sandbox` runs: see docs/boundary.md."
         )
     if all(map(is_module, proxies)):
         return ""

@@ -220,7 +220,8 @@ class CheckRun:
 
     def remedy(self, error: BaseException) -> str:
         """For the author, when the reference fails a check and the sandbox may be why."""
-        return remedy_for(error, self.connection.objects.handles.proxies.values())
+        connection = self.connection
+        return remedy_for(error, connection.objects.handles.proxies.values(), connection.log)
 
     def _is_a_bug_in_the_test(self, error: BaseException) -> bool:
         if type(error) is not NameError and not isinstance(error, ImportError):

@@ -14,6 +14,7 @@ from importlib.util import module_from_spec
 from pathlib import Path
 from types import CodeType, ModuleType
 
+from autograder.checks.exact_types import with_types_compared_by_value
 from autograder.checks.library_state import LibraryState, seed_libraries, with_stores_noted
 from autograder.checks.pytest_private import rewrite_asserts
 from autograder.checks.rebinding import reaches_into_pytest
@@ -134,6 +135,7 @@ class SuiteModules:
         if path not in self._given:  # students may use those modules too
             _refuse_cpu_clocks(tree, path)
         with_stores_noted(tree)
+        with_types_compared_by_value(tree)
         rewrite_asserts(tree, source, path)
         return compile(tree, path, "exec", dont_inherit=True)
 

@@ -1,17 +1,18 @@
-"""Inside the sandbox: the test's settings, in force for the length of one call."""
+"""The caller's settings, in force on the other side for the length of one call."""
 
+import decimal
 import os
 import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from typing import Any
 
 import numpy as np
 
 from autograder.remote.edits import ABSENT
-from autograder.remote.messages import Patch, Settings, Warned, WarningFilter
+from autograder.remote.messages import Patch, Request, Settings, Warned, WarningFilter
 from autograder.remote.names import import_name, lineage_of
 
 _MAX_WARNINGS = 1000
@@ -77,6 +78,12 @@ def applied(settings: Settings, warned: list[Warned]) -> Iterator[None]:
             stack.enter_context(np.errstate(**settings.numpy_errors))  # type: ignore[arg-type]
         if not settings.torch_gradients or settings.torch_dtype:
             _apply_to_torch(settings, stack)
+        if settings.sklearn_output:
+            in_sklearn = import_name("sklearn:config_context")
+            stack.enter_context(in_sklearn(transform_output=settings.sklearn_output))
+        if settings.decimal_context:
+            context = stack.enter_context(decimal.localcontext())
+            context.prec, context.rounding = settings.decimal_context
         if settings.recursion_room:
             stack.callback(sys.setrecursionlimit, sys.getrecursionlimit())
             sys.setrecursionlimit(stack_depth() + settings.recursion_room + _OUR_FRAMES)
@@ -117,6 +124,20 @@ def _apply_to_torch(settings: Settings, stack: ExitStack) -> None:
     if settings.torch_dtype:
         stack.callback(torch.set_default_dtype, torch.get_default_dtype())
         torch.set_default_dtype(getattr(torch, settings.torch_dtype))
+
+
+def callback_settings() -> Settings | None:
+    """Of the sandbox's settings, only `torch.no_grad` holds for a function of the test's."""
+    torch = sys.modules.get("torch")
+    return Settings(torch_gradients=False) if torch and not torch.is_grad_enabled() else None
+
+
+def gradients_as_in(callback: Request) -> AbstractContextManager[Any]:
+    """In the judge. A request for a gradient says for itself whether it needs a graph."""
+    if "torch" not in sys.modules or callback.operation == "gradient":
+        return nullcontext()
+    enabled = callback.settings is None or callback.settings.torch_gradients
+    return sys.modules["torch"].set_grad_enabled(enabled)
 
 
 def _set_variable(name: str, value: str | None) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from autograder.remote import figures, random_states
+from autograder.remote.apply_settings import gradients_as_in
 from autograder.remote.call_log import Call, CallLog, Failure, frozen, without_graphs
 from autograder.remote.codec import Packer, Unpacker
 from autograder.remote.edits import Attribute, Contents, Place
@@ -74,7 +75,9 @@ class Connection:
     ) -> None:
         """`callables` are the module's functions and classes."""
         self.module = module_proxy(self, callables)
-        self.objects = JudgeObjects(self.module, self._change, terms.given_modules)
+        self.objects = JudgeObjects(
+            self.module, self._change, terms.given_modules, terms.gives_views
+        )
         self._line = line
         self._values = SentValues()
         self._depth = 0  # of callbacks
@@ -212,6 +215,8 @@ class Connection:
         value = unpacker.unpack(message.value)
         if operation == "get" and not message.raised:
             self._values.add_received(attribute for attribute, _ in unpacker.mutables)
+        elif message.holds_value:
+            self._values.add_result(result for result, _ in unpacker.mutables)
         if self.objects.tensors:
             self.objects.drop(message.news, self._terms.memory_mb)
         if not self._depth and self._values.arguments:
@@ -290,7 +295,8 @@ class Connection:
             self.objects.drop(request.news, self._terms.memory_mb)
         self._depth += 1
         try:
-            value = self._perform(request, target, arguments, keywords)
+            with gradients_as_in(request):
+                value = self._perform(request, target, arguments, keywords)
             return self._frame(Reply(), self._fill_reply, value, request.operation == "get")
         except (Exception, Unsupported) as error:
             sent = TypeError(error.problem) if isinstance(error, Unsupported) else error

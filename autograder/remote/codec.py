@@ -17,7 +17,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from autograder.remote import numpy_codec, pandas_codec, scipy_codec, stdlib_codec, torch_codec
-from autograder.remote.containers import Bunch, Record, distinct_keys, fields_of
+from autograder.remote.containers import (
+    Bunch,
+    Record,
+    distinct_keys,
+    fields_of,
+    repeats_in,
+    with_repeats,
+)
 from autograder.remote.numpy_codec import plain_dtype, raw
 from autograder.sandbox.wire import WireError
 
@@ -77,7 +84,10 @@ class Packer:
             self.buffers.append(raw(value))
             self.mutables.append(value)
             origin = self._origin(value) if self.arguments else ()
-            return ["array", value.dtype.str, value.shape, value.flags.writeable, *origin]
+            packed = ["array", value.dtype.str, value.shape, value.flags.writeable, *origin]
+            if value.flags.c_contiguous:
+                return packed
+            return ["laid out", numpy_codec.order_of_axes(value), packed]
         if kind is np.float64:
             return ["float64", float(value)]
         if depth > MAX_DEPTH:
@@ -111,7 +121,7 @@ class Packer:
             return ["frozenset", self._items(value, depth)]
         packed: list[Any]
         if issubclass(kind, list):
-            packed = self._numbers(value) or ["list", self._items(value, depth)]
+            packed = self._numbers(value) or self._list(value, depth)
         elif issubclass(kind, (dict, MappingProxyType)):
             keys = self._items(value.keys(), depth)
             packed = ["dict", keys, self._items(value.values(), depth), kind is not dict]
@@ -124,6 +134,13 @@ class Packer:
 
     def _items(self, items: Any, depth: int) -> list[Any]:
         return [self.pack(item, depth) for item in items]
+
+    def _list(self, items: list[Any], depth: int) -> list[Any]:
+        before = len(self.mutables)
+        packed = self._items(items, depth)
+        if len(self.mutables) - before > 1 and (repeats := repeats_in(items)):
+            return ["list", packed, repeats]
+        return ["list", packed]
 
     def _numbers(self, items: list[Any]) -> list[Any] | None:
         """A long list of numbers of one type, as raw bytes."""
@@ -149,27 +166,9 @@ class Packer:
 
 def _changes_in_place(value: Any) -> bool:
     """Whether both sides watch this value from a library's codec for changes."""
-    if issubclass(type(value), np.ndarray):
+    if issubclass(type(value), np.ndarray) or scipy_codec.covers(type(value)):
         return True
     return pandas_codec.is_table(value) or issubclass(type(value), stdlib_codec.MUTABLE)
-
-
-def _as_view(array: np.ndarray, source: Any, offset: int, strides: list[int]) -> np.ndarray:
-    """So that a test can tell a copy of its array from the array itself."""
-    if not (
-        type(source) is np.ndarray and source.flags.c_contiguous and source.dtype == array.dtype
-    ):
-        return array
-    # numpy's own check misses a negative offset, an empty source, and strides that overflow.
-    reach = [(side - 1) * stride for side, stride in zip(array.shape, strides, strict=True)]
-    first = offset + sum(min(0, distance) for distance in reach)
-    last = offset + sum(max(0, distance) for distance in reach)
-    if not array.size or first < 0 or last + array.itemsize > source.nbytes:
-        return source if not array.size and array.shape == source.shape else array
-    view = np.ndarray(array.shape, array.dtype, source, offset, strides)
-    if not np.array_equal(view, array):
-        return array
-    return source if (view.shape, view.strides) == (source.shape, source.strides) else view
 
 
 class Unpacker:
@@ -206,11 +205,15 @@ class Unpacker:
             raise WireError("a value that is nested too deeply")
         return self._tagged(packed, depth + 1)
 
-    def _plain_array(self, code: str, shape: list[int], writeable: bool, *origin: Any) -> Any:
+    def _plain_array(
+        self, code: str, shape: list[int], writeable: bool, *origin: Any, axes: Any = None
+    ) -> Any:
         position = self.position
         array = self._array(plain_dtype(code), shape)
+        if axes:
+            array = numpy_codec.laid_out(array, axes)
         if origin:
-            array = _as_view(array, self.sources.get(origin[0]), *origin[1:])
+            array = numpy_codec.as_view(array, self.sources.get(origin[0]), *origin[1:])
         elif not writeable:
             array.flags.writeable = False
         self.mutables.append((array, position))
@@ -238,6 +241,8 @@ class Unpacker:
                 return tuple(self._items(items, depth))
             case ["tuple", items, str(name), list(fields)]:
                 return Record.of(self._items(items, depth), name, fields)
+            case ["laid out", list(axes), ["array", *fields]]:
+                return self._plain_array(*fields, axes=axes)
             case ["frozenset", items]:
                 return frozenset(distinct_keys(self._items(items, depth)))
             case ["library", name, parts]:
@@ -264,6 +269,8 @@ class Unpacker:
         match packed:
             case ["list", items]:
                 return self._items(items, depth)
+            case ["list", items, repeats]:
+                return with_repeats(self._items(items, depth), items, repeats)
             case ["numbers", "f8" | "i8" | "?" as code, int(length), as_numpy]:
                 array = self._array(np.dtype(code), [length])
                 self._listed += len(array)

@@ -69,3 +69,18 @@ def distinct_keys(keys: list[Any]) -> list[Any]:
     if len(keys) - len(set(map(hash, keys))) > _MAX_COLLISIONS + len(keys) // 100:
         raise WireError("keys chosen to collide")
     return keys
+
+
+def repeats_in(items: list[Any]) -> list[tuple[int, int]]:
+    """Each place that holds the same object as an earlier one, as in `[[0] * n] * n`."""
+    first: dict[int, int] = {}
+    places = ((place, first.setdefault(id(item), place)) for place, item in enumerate(items))
+    return [(place, earlier) for place, earlier in places if place != earlier]
+
+
+def with_repeats(items: list[Any], packed: list[Any], repeats: Any) -> list[Any]:
+    """A repeat is sent in full, so that a few bytes cannot stand for a vast nest of lists."""
+    for place, earlier in repeats:
+        if packed[place] == packed[earlier]:
+            items[place] = items[earlier]
+    return items

@@ -27,7 +27,9 @@ from autograder.sandbox.wire import WireError
 class JudgeObjects:
     """For one connection. The parts for tensors, copies and files are made when first needed."""
 
-    def __init__(self, module: Proxy, change: Change, given_modules: Collection[str]) -> None:
+    def __init__(
+        self, module: Proxy, change: Change, given_modules: Collection[str], gives_views: bool
+    ) -> None:
         self.handles = Handles(module._connection, describe_lent, None)
         self.handles.proxies[0] = module
         self.exceptions = ExceptionClasses()
@@ -36,10 +38,12 @@ class JudgeObjects:
         self._module = module
         self._change = change
         self._given_modules = given_modules
+        self._gives_views = gives_views
 
     def linked_tensors(self) -> TensorLink:
         if self.tensors is None:
-            self.tensors = TensorLink(1, self._change, partial(ask_gradient, self._module))
+            ask = partial(ask_gradient, self._module)
+            self.tensors = TensorLink(1, self._change, ask, self._gives_views)
         return self.tensors
 
     @cached_property

@@ -48,6 +48,8 @@ class Settings(Struct, omit_defaults=True):
     torch_gradients: bool = True
     torch_dtype: str = ""
     environment: dict[str, str | None] = {}
+    sklearn_output: str = ""
+    decimal_context: tuple[int, str] | None = None  # the precision and the rounding
     recursion_room: int = 0  # how much deeper calls may go
     reads_output: bool = False
     patches: list[Patch] = []
@@ -123,6 +125,7 @@ class Reply(Struct, array_like=True, tag=True):
     kept: list[int] = []  # arguments that the code still holds, and so may change later
     changed: list[tuple[int, Any]] = []
     news: News | None = None
+    holds_value: bool = False  # the code kept what it returned, so the test's edits must reach it
 
 
 FROM_JUDGE = msgspec.msgpack.Decoder(Load | Request | Reply)

@@ -29,6 +29,36 @@ def raw(array: np.ndarray) -> Any:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 
 
+def order_of_axes(array: np.ndarray) -> list[int]:
+    """From the slowest in memory to the fastest. Empty if that is the usual order, or is moot."""
+    order = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
+    return [] if 0 in array.strides or order == sorted(order) else order
+
+
+def laid_out(array: np.ndarray, axes: list[int]) -> np.ndarray:
+    """A copy with its axes in this order in memory. It owns its data, so views can be traced."""
+    template = np.empty([array.shape[axis] for axis in axes], bool).transpose(np.argsort(axes))
+    copy = np.empty_like(template, array.dtype)
+    copy[...] = array
+    return copy
+
+
+def as_view(array: np.ndarray, source: Any, offset: int, strides: Any) -> np.ndarray:
+    """So that a test can tell a copy of its array from the array itself."""
+    if not (type(source) is np.ndarray and source.flags.forc and source.dtype == array.dtype):
+        return array
+    # numpy's own check misses a negative offset, an empty source, and strides that overflow.
+    reach = [(side - 1) * stride for side, stride in zip(array.shape, strides, strict=True)]
+    first = offset + sum(min(0, distance) for distance in reach)
+    last = offset + sum(max(0, distance) for distance in reach)
+    if not array.size or first < 0 or last + array.itemsize > source.nbytes:
+        return source if not array.size and array.shape == source.shape else array
+    view = np.ndarray(array.shape, array.dtype, source, offset, strides)
+    if not np.array_equal(view, array):
+        return array
+    return source if (view.shape, view.strides) == (source.shape, source.strides) else view
+
+
 def covers(kind: type) -> bool:
     return issubclass(kind, (np.generic, np.ndarray, np.dtype))
 

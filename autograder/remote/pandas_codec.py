@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,10 @@ def take_apart(value: Any) -> tuple[Any, ...] | None:
         return "series", _column(value), value.index, value.name
     if isinstance(value, pd.MultiIndex):
         return "levels", [value.get_level_values(n) for n in range(value.nlevels)]
+    if isinstance(value, pd.RangeIndex):
+        return "range", value.start, value.stop, value.step, value.name
+    if isinstance(value, pd.DatetimeIndex | pd.TimedeltaIndex) and value.freq is not None:
+        return "regular", value.__class__(value, freq=None), value.freqstr
     if isinstance(value, pd.Index):
         return "index", _column(value), value.name
     if isinstance(value, pd.api.extensions.ExtensionArray):
@@ -88,6 +93,12 @@ def put_together(parts: Any) -> Any:
             return series_
         case ("levels", list(levels)):
             return pd.MultiIndex.from_arrays(levels)
+        case ("range", int(start), int(stop), int(step), name):
+            return pd.RangeIndex(start, stop, step, name=name)
+        case ("regular", pd.DatetimeIndex() | pd.TimedeltaIndex() as index, str(frequency)):
+            with suppress(ValueError):  # the name does not say it all, as with holidays
+                index.freq = frequency
+            return index
         case ("index", column, name):
             values = _column_from(column)
             return pd.Index(values, dtype=values.dtype, name=name, tupleize_cols=False)

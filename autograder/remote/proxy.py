@@ -10,6 +10,7 @@ from typing import Any, NoReturn, Protocol
 
 from autograder.remote.containers import Record
 from autograder.remote.operations import GUARDED_METHODS
+from autograder.remote.refusal import Unsupported
 from autograder.remote.remote_class import ClassInfo, claimed_classes, shadow_class
 
 _NAMED = {"builtins:module", "builtins:type", "builtins:function", "builtins:method"}
@@ -275,6 +276,12 @@ class Method:
 
     def __hash__(self) -> int:
         return hash(self.__name__)
+
+    def __mro_entries__(self, _: object) -> NoReturn:
+        raise Unsupported(
+            f"{self.__name__} lives in the sandbox, so a test cannot derive a class from it. "
+            "Define the subclass inside a function that `in_sandbox` runs."
+        )
 
     def __getitem__(self, key: Any) -> Any:  # of an Enum
         return self._fetch()[key]

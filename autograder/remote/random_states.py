@@ -11,9 +11,22 @@ from typing import Any
 
 import numpy as np
 
+from autograder.remote.refusal import Unsupported
 from autograder.sandbox.after_import import after_import
 
 seedings: list[str] = []  # the generators that the running check has seeded, in order
+_read: set[str] | None = None  # the functions by which it has read a state; None between checks
+
+
+def begin_check() -> None:
+    global _read
+    seedings.clear()
+    _read = set()
+
+
+def end_check() -> None:
+    global _read
+    _read = None
 
 
 @cache
@@ -21,12 +34,15 @@ def watch_seeding() -> None:
     """Seeding twice with one seed leaves no trace in the state, so the calls are noted."""
     _watch("random", random, "seed", "setstate")
     _watch("numpy", np.random, "seed", "set_state")
+    _watch_reading(random, "getstate")
+    _watch_reading(np.random, "get_state")
     after_import("torch", _watch_torch)
 
 
 def _watch_torch(torch: Any) -> None:
     for module in (torch, torch.random):
         _watch("torch", module, "manual_seed", "set_rng_state")
+        _watch_reading(module, "get_rng_state")
 
 
 def _watch(generator: str, module: Any, *names: str) -> None:
@@ -41,6 +57,24 @@ def _noting(generator: str, function: Callable[..., Any]) -> Callable[..., Any]:
         return function(*arguments, **keywords)
 
     return noted
+
+
+def _watch_reading(module: Any, name: str) -> None:
+    """A test that reads the state twice means to see whether the code has changed it."""
+    function = getattr(module, name)
+
+    @wraps(function)
+    def read(*arguments: Any, **keywords: Any) -> Any:
+        if _read is not None and sys._getframe(1).f_code.co_name.startswith("test"):
+            if name in _read:
+                raise Unsupported(
+                    f"{name} gives the state of the test's generator, which the student's code "
+                    "never changes. Compare the states in a function that `in_sandbox` runs."
+                )
+            _read.add(name)
+        return function(*arguments, **keywords)
+
+    setattr(module, name, read)
 
 
 def states_of(generators: list[str]) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """The test's arrays and containers of which a sandbox holds a copy."""
 
+from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
-from autograder.remote.shared_values import Shared
+from autograder.remote.shared_values import RESULTS_WATCHED, Shared
 from autograder.sandbox.wire import WireError
 
 
@@ -19,6 +20,7 @@ class SentValues:
         self.stale: set[int] = set()  # those that it changed, where the test's were left alone
         self._sent = 0
         self._read = 0
+        self._results: deque[range] = deque()
 
     def add_arguments(self, values: list[Any]) -> None:
         for value in values:
@@ -32,6 +34,12 @@ class SentValues:
             self._read += 1
             self.watched.add(-self._read, value)
         return range(first, -self._read - 1, -1)
+
+    def add_result(self, values: Iterable[Any]) -> None:
+        """Watch a result that the code still holds, until it is no longer among the last few."""
+        self._results.append(self.add_received(values))
+        if len(self._results) > RESULTS_WATCHED:
+            self.forget(self._results.popleft())
 
     def forget(self, numbers: Iterable[int]) -> None:
         for number in numbers:

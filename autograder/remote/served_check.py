@@ -1,5 +1,6 @@
 """Inside the sandbox: one check's requests, and the callbacks that the student's code makes."""
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -7,18 +8,27 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from autograder.remote import figures
-from autograder.remote.apply_settings import Patches, applied, replace_attribute, unpack_patches
+from autograder.remote.apply_settings import (
+    Patches,
+    applied,
+    callback_settings,
+    replace_attribute,
+    unpack_patches,
+)
 from autograder.remote.codec import Packer, Parts, Unpacker
 from autograder.remote.edits import ABSENT, Attribute
 from autograder.remote.messages import News, Reply, Request, Settings, Warned, bounded_frame
 from autograder.remote.names import import_name, is_library
 from autograder.remote.operations import perform
+from autograder.remote.pandas_codec import is_table
 from autograder.remote.printed import MAX_PRINTED, MAX_READ_BY_A_TEST, Printed
 from autograder.remote.proxy import Proxy
 from autograder.remote.raising import describe_error, details_of
 from autograder.remote.sandbox_objects import SandboxObjects
-from autograder.remote.shared_values import Shared, assign
+from autograder.remote.shared_values import RESULTS_WATCHED, Shared, assign
 from autograder.sandbox.wire import WireError
 
 _one_callback_at_a_time = threading.RLock()
@@ -49,6 +59,7 @@ class ServedCheck:
         self._arguments = Shared()
         self._received = 0  # arguments, numbered as in sent_values.py
         self._lent: list[Any] = []  # arrays and containers that the test may change, from -1 down
+        self._results: deque[range] = deque()  # where the last few results are in `_lent`
         self._patches = Patches()
         self._warned: list[Warned] = []
         self._ended = False
@@ -69,6 +80,9 @@ class ServedCheck:
             reply.raised = describe_error(cause or error, self._sources)
             value = details_of(cause or error)
             del cause
+        else:
+            if request.operation == "call" and sys.getrefcount(value) > 2:  # those two are ours
+                reply.holds_value = self._is_the_codes_own(value)
         drew = request.operation in ("call", "run") and self._has_drawn(request)
         try:
             return self._frame(reply, drew, self._fill_reply, value, request.operation == "get")
@@ -76,6 +90,11 @@ class ServedCheck:
             failed = Reply(raised=reply.raised or describe_error(error, self._sources))
             failed.kept = list(self._arguments.entries)
             return bounded_frame(failed, [])
+
+    def _is_the_codes_own(self, value: Any) -> bool:
+        """Whether it is an array, a table or a container, other than one of the test's."""
+        is_mutable = type(value) in (list, dict, set, np.ndarray) or is_table(value)
+        return is_mutable and id(value) not in self._arguments.numbers()
 
     def _has_drawn(self, request: Request) -> bool:
         """Reading a figure that is already there is not drawing."""
@@ -155,7 +174,7 @@ class ServedCheck:
             raise ReferenceError("this was an argument in an earlier check, which has ended")
         with _one_callback_at_a_time, self._patches.made([]):
             first = len(self._lent)
-            request = Request(operation, target._handle, name)
+            request = Request(operation, target._handle, name, settings=callback_settings())
             data = self._frame(request, False, self._fill_request, arguments, keywords or {})
             sent = range(first, len(self._lent))
             reply, arrays = self._ask(data)
@@ -164,8 +183,7 @@ class ServedCheck:
             if operation == "get":
                 self._add_arguments(unpacker)
             self._follow(reply, unpacker)
-            for place in sent:
-                self._lent[place] = None
+            self._let_go(sent)
         if not reply.raised:
             return value
         if "StopIteration" in reply.raised.classes:
@@ -219,6 +237,8 @@ class ServedCheck:
             del self._lent[lent:]
             raise
         self.objects.settle(sent=True)
+        if type(message) is Reply and message.holds_value:
+            self._note_result(lent)
         return data
 
     def _news(self, packer: Packer, drew: bool) -> News | None:
@@ -241,8 +261,18 @@ class ServedCheck:
             reply.kept = list(self._arguments.entries)
             packer.arguments = self._arguments.numbers()
         reply.value = packer.pack(value)
-        if is_attribute and not reply.raised:
+        if (is_attribute and not reply.raised) or reply.holds_value:
             self._lent += packer.mutables
+
+    def _note_result(self, first: int) -> None:
+        """Only the last few are kept in step with the test's copies."""
+        self._results.append(range(first, len(self._lent)))
+        if len(self._results) > RESULTS_WATCHED:
+            self._let_go(self._results.popleft())
+
+    def _let_go(self, places: range) -> None:
+        for place in places:
+            self._lent[place] = None
 
     def _fill_request(
         self, request: Request, packer: Packer, arguments: tuple[Any, ...], keywords: dict[str, Any]

@@ -9,6 +9,9 @@ import numpy as np
 
 from autograder.remote.numpy_codec import raw
 from autograder.remote.pandas_codec import is_table
+from autograder.remote.scipy_codec import is_sparse
+
+RESULTS_WATCHED = 4  # or a training loop would keep, and compare, all that a layer ever cached
 
 
 @dataclass(slots=True)
@@ -24,6 +27,8 @@ def snapshot(value: Any) -> Any:
     """How an array, a table or a container is now. A container's members have their own."""
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         return _Bytes(value.shape, np.asarray(value).tobytes(), 0)
+    if is_sparse(value):
+        return _entries(value)
     return value.copy() if is_table(value) else _members(value)
 
 
@@ -35,7 +40,19 @@ def differs(value: Any, was: Any) -> bool:
     if type(was) is list:
         members = _members(value)
         return len(members) != len(was) or not all(map(operator.is_, members, was))
-    return not value.equals(was)
+    if type(was) is tuple:
+        return _entries(value) != was
+    return not value.equals(was) or _names(value) != _names(was)
+
+
+def _names(table: Any) -> list[Any]:
+    """What `equals` leaves out."""
+    return [table.name if table.ndim == 1 else None, *(list(axis.names) for axis in table.axes)]
+
+
+def _entries(matrix: Any) -> tuple[Any, ...]:
+    entries = matrix.tocoo()
+    return matrix.shape, *(part.tobytes() for part in (entries.data, entries.row, entries.col))
 
 
 def _members(container: Any) -> list[Any]:
@@ -56,6 +73,10 @@ def assign(target: Any, content: Any) -> None:
         if not is_table(content):
             raise TypeError("not a table")
         target.__init__(content.copy())
+    elif is_sparse(target):
+        if not is_sparse(content):
+            raise TypeError("not a sparse matrix")
+        vars(target).update(vars(type(target)(content, copy=True)))
     else:
         target.clear()
         fill = target.extend if hasattr(target, "extend") else target.update

@@ -5,6 +5,7 @@ and the like. Here they are read before each call, and sent along if they are no
 """
 
 import builtins
+import decimal
 import os
 import sys
 import warnings
@@ -56,7 +57,7 @@ class Surroundings:
         patches.watch_patching()
         figures.watch_pyplot()
         random_states.watch_seeding()
-        random_states.seedings.clear()
+        random_states.begin_check()
         self._caught = warnings.catch_warnings(record=True)
         self._caught.__enter__()
         warnings.resetwarnings()
@@ -65,6 +66,7 @@ class Surroundings:
 
     def __exit__(self, *_: object) -> None:
         self._caught.__exit__(None, None, None)
+        random_states.end_check()
         self.edits.undo()
         figures.close_figures()
 
@@ -81,6 +83,10 @@ class Surroundings:
             found["numpy_errors"] = dict(errors.items() - _NUMPY_DEFAULTS.items())
         if "torch" in sys.modules:
             found |= _torch_settings(sys.modules["torch"])
+        if "sklearn" in sys.modules:
+            found |= _sklearn_settings(sys.modules["sklearn"])
+        if (context := decimal.getcontext()).prec != 28 or context.rounding != "ROUND_HALF_EVEN":
+            found["decimal_context"] = context.prec, context.rounding
         if _environment() != self._environment and (changes := self._changed_variables()):
             found["environment"] = changes
         if _interpreter_state() != self._interpreter:
@@ -128,6 +134,11 @@ def _torch_settings(torch: Any) -> dict[str, Any]:
     if torch.get_default_dtype() is not torch.float32:
         found["torch_dtype"] = str(torch.get_default_dtype()).removeprefix("torch.")
     return found
+
+
+def _sklearn_settings(sklearn: Any) -> dict[str, Any]:
+    output = sklearn.get_config()["transform_output"]
+    return {} if output == "default" else {"sklearn_output": output}
 
 
 def _patch(patch: Patched, pack_replacement: Callable[[Patched], Any]) -> Patch:

@@ -14,9 +14,16 @@ from typing import TYPE_CHECKING, Any
 
 from autograder.remote.codec import Parts
 from autograder.remote.edits import Attribute, Change, Place, change_at_once
+from autograder.remote.numpy_codec import as_view
 from autograder.remote.shared_values import differs, snapshot
 from autograder.remote.tensor_graphs import Graphs
-from autograder.remote.torch_codec import as_array, contents_of, has_other_holders, tensor_from
+from autograder.remote.torch_codec import (
+    as_array,
+    contents_of,
+    has_other_holders,
+    has_plain_memory,
+    tensor_from,
+)
 from autograder.sandbox.wire import WireError
 
 if TYPE_CHECKING:
@@ -82,20 +89,27 @@ class TensorLink:
     """One side's tensors during one check.
 
     The judge numbers its own from 1 and the sandbox from -1, as `sign` says. `change` is asked
-    to make each change to this side's own tensors, and `ask_gradient` is Graphs'.
+    to make each change to this side's own tensors, `ask_gradient` is Graphs', and `gives_views`
+    is as in Terms.
     """
 
-    def __init__(self, sign: int, change: Change, ask_gradient: Callable[..., Any]) -> None:
+    def __init__(
+        self, sign: int, change: Change, ask_gradient: Callable[..., Any], gives_views: bool = False
+    ) -> None:
         self.graphs = Graphs(ask_gradient)
         self._sign = sign
         self._change = change
         self._linked: dict[int, _Linked] = {}
         self._numbers: dict[int, int] = {}  # by the tensor's id
+        self._by_memory: dict[int, int] = {}  # the numbers of the test's leaves, in the sandbox
+        self._gives_views = gives_views
         self._count = 0
         self.unsent: list[int] = []  # numbered for a frame that has not left yet
 
     def take_apart(self, tensor: torch.Tensor) -> Parts:
         if tensor.is_leaf:
+            if self._sign < 0 and (view := self._as_view(tensor)):
+                return "tensor", *view
             return "tensor", *self._leaf(tensor, with_values=True)
         if (number := self.graphs.number_of_copy(tensor)) is not None:
             return "tensor", "your result", number
@@ -105,6 +119,24 @@ class TensorLink:
         # A leaf's values stay here unless it crosses in its own right: they may be a secret.
         sources = [self._leaf(leaf, with_values=False) for leaf in leaves]
         return "tensor", "result", number, contents_of(tensor), sources, results
+
+    def _as_view(self, tensor: torch.Tensor) -> Parts | None:
+        """A new tensor in the memory of one of the test's. It follows that one, so has no link."""
+        if id(tensor) in self._numbers or tensor.requires_grad or not has_plain_memory(tensor):
+            return None
+        address = tensor.untyped_storage().data_ptr()
+        number = self._by_memory.get(address, 0)
+        if number not in self._linked or self._linked[number].tensor.data_ptr() != address:
+            return None  # the address has been used again
+        offset = tensor.data_ptr() - address
+        return "view", number, offset, as_array(tensor).strides, contents_of(tensor)
+
+    def _view_from(self, number: int, offset: int, strides: Any, contents: Any) -> torch.Tensor:
+        tensor, linked = tensor_from(contents), self._linked.get(number)
+        if not (self._gives_views and linked and linked.values and has_plain_memory(tensor)):
+            return tensor
+        array = as_view(as_array(tensor), as_array(linked.tensor), offset, strides)
+        return sys.modules["torch"].from_numpy(array)
 
     def _leaf(self, tensor: torch.Tensor, with_values: bool) -> Parts:
         number = self._numbers.get(id(tensor))
@@ -145,6 +177,8 @@ class TensorLink:
                 tensor = self._leaf_from(number, traits, contents)
                 if self._linked[number].values is not None:  # or it could return a secret unseen
                     return tensor
+            case ("view", int(number), int(offset), strides, contents):
+                return self._view_from(number, offset, strides, contents)
             case ("your result", int(number)):
                 return self.graphs.result(number)
             case ("result", int(number), contents, list(leaves), list(results)):
@@ -181,6 +215,8 @@ class TensorLink:
             self._linked[number].tensor.data = values
         if values is not None:
             self._linked[number].note_values()
+            if self._sign < 0 and has_plain_memory(values):
+                self._by_memory[values.untyped_storage().data_ptr()] = number
         return self._linked[number].tensor
 
     def changes(self) -> list[Parts]:

@@ -59,6 +59,13 @@ def as_array(tensor: Any) -> np.ndarray:
     return tensor.numpy(force=True)
 
 
+def has_plain_memory(tensor: Any) -> bool:
+    """Whether `as_array` shares its memory, and it has some."""
+    torch = sys.modules["torch"]
+    is_plain = tensor.layout is torch.strided and tensor.dtype is not torch.bfloat16
+    return is_plain and tensor.numel() > 0
+
+
 def contents_of(tensor: Any) -> tuple[Any, ...]:
     return as_array(tensor), tensor.dtype, _short_name(tensor.layout)
 
