@@ -25,8 +25,11 @@ def filled_in(name: str, script: str) -> nbformat.NotebookNode:
     imports = re.findall(r"(?m)^(?:import|from) .*", script)
     for cell in notebook.cells:
         if cell.cell_type == "code" and "NotImplementedError" in cell.source:
-            names = re.findall(r"(?m)^(?:def|class) (\w+)", cell.source)
-            cell.source = "\n\n".join([*imports, *helpers, *(answers[key] for key in names)])
+            parts = [
+                answers.get(getattr(node, "name", ""), ast.unparse(node))
+                for node in ast.parse(cell.source).body
+            ]
+            cell.source = "\n\n".join([*imports, *helpers, *parts])
             helpers, imports = [], []
     return notebook
 

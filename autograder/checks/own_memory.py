@@ -8,6 +8,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from autograder.checks.run_check import CheckRun
 
@@ -34,8 +35,10 @@ def limit_own_memory(run: CheckRun) -> Iterator[None]:
 
 
 def _bytes_in_use() -> int:
-    file = os.open("/proc/self/statm", os.O_RDONLY)
-    try:
-        return int(os.read(file, 200).split()[5]) * os.sysconf("SC_PAGE_SIZE")
-    finally:
-        os.close(file)
+    return int(os.pread(_memory_status(), 200, 0).split()[5]) * os.sysconf("SC_PAGE_SIZE")
+
+
+@cache
+def _memory_status() -> int:
+    """It stays open, since opening it takes longer than a small check."""
+    return os.open("/proc/self/statm", os.O_RDONLY)

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from time import process_time
 from typing import Any
 
@@ -276,6 +276,11 @@ def _out_of_time(*_: object) -> None:
     raise Died("timeout", "The check took too long with what your code returned.")
 
 
+@cache
+def _handle_the_alarm() -> None:
+    signal.signal(signal.SIGVTALRM, _out_of_time)
+
+
 @contextmanager
 def limit_own_time(seconds: float) -> Iterator[None]:
     """Bound this process's CPU time: a returned value can make a test itself loop, as in
@@ -286,8 +291,7 @@ def limit_own_time(seconds: float) -> Iterator[None]:
     ):
         yield
         return
-    if signal.getsignal(signal.SIGVTALRM) is not _out_of_time:
-        signal.signal(signal.SIGVTALRM, _out_of_time)
+    _handle_the_alarm()
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
         yield

@@ -32,6 +32,7 @@ _UNUSED_PLUGINS = """
     cacheprovider doctest faulthandler junitxml logging pastebin stepwise terminal terminalprogress
     threadexception unraisableexception warnings
 """
+_FIXED = {int, float, str, bool, type(None)}
 
 
 def make_importable(*folders: str) -> None:
@@ -206,6 +207,8 @@ class Suite:
 def _copy_of_containers(parameters: dict[str, Any]) -> dict[str, Any]:
     copies = {}
     for name, value in parameters.items():
+        if type(value) is tuple and _FIXED.issuperset(map(type, value)):  # such as a shape
+            continue
         if isinstance(value, list | tuple | dict | set) or hasattr(type(value), "__array__"):
             with suppress(TypeError, RuntimeError):  # it holds something that cannot be copied
                 copies[name] = copy.deepcopy(value)

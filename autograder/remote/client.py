@@ -4,8 +4,9 @@ import sys
 import warnings
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
-from dataclasses import dataclass
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from autograder.remote import figures, random_states
 from autograder.remote.apply_settings import gradients_as_in
@@ -48,8 +49,7 @@ class ReferenceStopped(Fault):
     """The reference passed a limit or crashed. In a callback, that is the student's doing."""
 
 
-@dataclass(frozen=True, slots=True)
-class Terms:
+class Terms(Struct, frozen=True):
     """What a connection allows, and what it keeps."""
 
     memory_mb: int = 1024

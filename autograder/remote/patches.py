@@ -47,6 +47,7 @@ class Patched:
 
 
 patched: dict[tuple[int, str], Patched] = {}  # some may have been undone since
+_in_a_check = False
 
 
 def note_patch(holder: Any, attribute: str) -> None:
@@ -57,8 +58,20 @@ def note_patch(holder: Any, attribute: str) -> None:
             patched[id(holder), attribute] = Patched.before(holder, attribute)
 
 
+def begin_check() -> None:
+    global _in_a_check
+    _watch_patching()
+    _in_a_check = True
+
+
+def end_check() -> None:
+    """Other tests in this process, as under plain pytest, may patch whatever they like."""
+    global _in_a_check
+    _in_a_check = False
+
+
 @cache
-def watch_patching() -> None:
+def _watch_patching() -> None:
     """Have `monkeypatch` and `mock.patch` say what they are about to replace."""
     after_import("pytest", _watch_monkeypatch)
     after_import("unittest.mock", _watch_mock)
@@ -98,7 +111,8 @@ def _watch_mock(mock: Any) -> None:
 
 
 def _refuse_modules(mapping: Any) -> None:
-    if mapping is sys.modules or (isinstance(mapping, str) and mapping == "sys.modules"):
+    is_modules = mapping is sys.modules or (isinstance(mapping, str) and mapping == "sys.modules")
+    if is_modules and _in_a_check:
         raise Unsupported(
             "a change to sys.modules does not reach the student's code. To forbid an import, "
             "list it under forbidden_imports in grading.yml."

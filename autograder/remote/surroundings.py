@@ -54,7 +54,7 @@ class Surroundings:
         self._interpreter = _interpreter_state()
 
     def __enter__(self) -> Self:
-        patches.watch_patching()
+        patches.begin_check()
         figures.watch_pyplot()
         random_states.watch_seeding()
         random_states.begin_check()
@@ -66,6 +66,7 @@ class Surroundings:
 
     def __exit__(self, *_: object) -> None:
         self._caught.__exit__(None, None, None)
+        patches.end_check()
         random_states.end_check()
         self.edits.undo()
         figures.close_figures()

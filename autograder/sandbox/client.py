@@ -26,7 +26,7 @@ from autograder.sandbox.environment import (
 from autograder.sandbox.limits import DiskUse, Meter, disk_use
 from autograder.sandbox.server_link import ServerLink
 from autograder.sandbox.setup import Greeting, LoadServer, Setup
-from autograder.sandbox.wire import write_frame
+from autograder.sandbox.wire import open_pipes, write_frame
 from autograder.sandbox.workspace import Workspace, has_room, lay_out, remove, write_handed_in
 
 __all__ = [
@@ -176,7 +176,7 @@ class Sandbox:
         given = {name: f"{self.folder}/root/given/{name}" for name in self.setup.given}
         free = _furnish(scratch, given, files, link_large=True)
         (their_in, ours_out), (ours_in, their_out) = os.pipe(), os.pipe()
-        reader, writer = open(ours_in, "rb"), open(ours_out, "wb")  # noqa: SIM115
+        reader, writer = open_pipes(ours_in, ours_out)
         try:
             server.tell(Fork(scratch), [their_in, their_out])
         finally:

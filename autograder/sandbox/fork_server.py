@@ -17,6 +17,7 @@ from autograder.errors import AutograderError
 from autograder.sandbox import preload
 from autograder.sandbox.control import Branch, End, Fork, Ready, Refused, receive, send
 from autograder.sandbox.setup import Greeting, Serve, get_ready, settle, work_in
+from autograder.sandbox.wire import open_pipes
 from autograder.sandbox.workspace import lay_out, remove
 
 _EXIT_SECONDS = 1  # between closing its pipe and being gone
@@ -120,7 +121,7 @@ class ForkServer:
             os.closerange(5, 1024)
             work_in(self.confinement.visible(scratch))
             os.write(4, b".")
-            self.serve(open(3, "rb"), open(4, "wb"))  # noqa: SIM115
+            self.serve(*open_pipes(3, 4))
         finally:
             os._exit(1)
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 MAX_MESSAGE = 16 * 2**20  # without the arrays, which the memory limit bounds
 HEADER = struct.Struct("<QQ")
+_PIPE_BYTES = 2**16
 
 
 class WireError(Exception):
@@ -40,6 +41,11 @@ class Frame(Struct, array_like=True):
             return decoder.decode(self.body)
         except (msgspec.MsgspecError, RecursionError, ValueError) as error:
             raise WireError("a malformed message") from error
+
+
+def open_pipes(incoming: int, outgoing: int) -> tuple[IO[bytes], IO[bytes]]:
+    """Streams for frames. Most frames are then read with one system call."""
+    return open(incoming, "rb", _PIPE_BYTES), open(outgoing, "wb")  # noqa: SIM115
 
 
 def read_frame(stream: IO[bytes], limit: int | None = None) -> Frame:
