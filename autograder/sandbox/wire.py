@@ -45,7 +45,7 @@ class Frame(Struct, array_like=True):
 
 def open_pipes(incoming: int, outgoing: int) -> tuple[IO[bytes], IO[bytes]]:
     """Streams for frames. Most frames are then read with one system call."""
-    return open(incoming, "rb", _PIPE_BYTES), open(outgoing, "wb")  # noqa: SIM115
+    return open(incoming, "rb", _PIPE_BYTES), open(outgoing, "wb")
 
 
 def read_frame(stream: IO[bytes], limit: int | None = None) -> Frame:
