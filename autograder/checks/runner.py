@@ -34,6 +34,7 @@ DEFAULT_SECONDS = 3
 _TIMES_THE_REFERENCE = 10
 _MAX_RECORDING = 32 * 2**20  # above this, the reference is asked again for each student
 _USUAL = RunOptions()
+_LOAD_SEED = derive("load") >> 65
 
 
 class Provided:
@@ -85,7 +86,10 @@ class CheckRunner:
     def _load_reference(self) -> None:
         spec = self.spec
         self._program = replace(load(spec.reference, spec.outline).program, forbidden_imports=[])
-        process = self.reference_as_student()
+        # In follow-through, this process runs on arguments that a student chose.
+        process = StudentProcess(
+            self.sandbox, self._program, _LOAD_SEED, REFERENCE_SECONDS, hides_source=True
+        )
         process.child()
         if process.failures:
             raise AutograderError(f"The reference fails to load: {process.failures[0]}")
@@ -104,9 +108,7 @@ class CheckRunner:
         self._turn = None
 
     def process(self, program: Program, seconds: float = 0) -> StudentProcess:
-        return StudentProcess(
-            self.sandbox, program, derive("load") >> 65, seconds or self.load_seconds
-        )
+        return StudentProcess(self.sandbox, program, _LOAD_SEED, seconds or self.load_seconds)
 
     def reference_as_student(self) -> StudentProcess:
         return self.process(self._program, REFERENCE_SECONDS)

@@ -12,6 +12,7 @@ from autograder.remote import figures, random_states
 from autograder.remote.apply_settings import gradients_as_in
 from autograder.remote.call_log import Call, CallLog, Failure, frozen, without_graphs
 from autograder.remote.codec import Packer, Unpacker
+from autograder.remote.containers import repeats_in
 from autograder.remote.edits import Attribute, Contents, Place
 from autograder.remote.judge_objects import JudgeObjects, text_for_sandbox
 from autograder.remote.lending import is_its_own_copy, may_use
@@ -181,6 +182,8 @@ class Connection:
     ) -> list[Any]:
         """Returns the arrays and containers that the code may change."""
         request.arguments = [packer.pack(value) for value in arguments]
+        if len(packer.mutables) > 1:
+            request.repeats = repeats_in(arguments)
         if keywords:
             request.keywords = {key: packer.pack(value) for key, value in keywords.items()}
         sent, packer.mutables = packer.mutables, []

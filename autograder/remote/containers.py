@@ -1,5 +1,6 @@
 """What the other side's own kinds of tuple and dict become on this side."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from autograder.remote.operations import GUARDED_METHODS
@@ -71,11 +72,15 @@ def distinct_keys(keys: list[Any]) -> list[Any]:
     return keys
 
 
-def repeats_in(items: list[Any]) -> list[tuple[int, int]]:
+def repeats_in(items: Iterable[Any]) -> list[tuple[int, int]]:
     """Each place that holds the same object as an earlier one, as in `[[0] * n] * n`."""
     first: dict[int, int] = {}
-    places = ((place, first.setdefault(id(item), place)) for place, item in enumerate(items))
-    return [(place, earlier) for place, earlier in places if place != earlier]
+    repeats = []
+    for place, item in enumerate(items):
+        # Whether two equal numbers or texts are one object is chance, and a recording must repeat.
+        if type(item).__hash__ is None and first.setdefault(id(item), place) != place:
+            repeats.append((place, first[id(item)]))
+    return repeats
 
 
 def with_repeats(items: list[Any], packed: list[Any], repeats: Any) -> list[Any]:

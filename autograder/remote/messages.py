@@ -117,6 +117,7 @@ class Request(Struct, array_like=True, tag=True):
     begin: Begin | None = None
     changed: list[tuple[int, Any]] = []  # arrays and containers that both sides hold, by number
     news: News | None = None
+    repeats: list[tuple[int, int]] = []  # arguments that are one object: see containers.py
 
 
 class Reply(Struct, array_like=True, tag=True):

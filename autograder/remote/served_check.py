@@ -19,6 +19,7 @@ from autograder.remote.apply_settings import (
     unpack_patches,
 )
 from autograder.remote.codec import Packer, Parts, Unpacker
+from autograder.remote.containers import with_repeats
 from autograder.remote.edits import ABSENT, Attribute
 from autograder.remote.messages import News, Reply, Request, Settings, Warned, bounded_frame
 from autograder.remote.names import import_name, is_library
@@ -106,6 +107,8 @@ class ServedCheck:
     def _carry_out(self, request: Request, arrays: bytes) -> Any:
         unpacker = self._hear(request, arrays)
         arguments = [unpacker.unpack(argument) for argument in request.arguments]
+        if request.repeats:
+            arguments = with_repeats(arguments, request.arguments, request.repeats)
         keywords = {key: unpacker.unpack(value) for key, value in request.keywords.items()}
         self._add_arguments(unpacker)
         settings = request.settings

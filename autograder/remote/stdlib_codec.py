@@ -65,8 +65,9 @@ def _collection_parts(value: Any) -> tuple[Any, ...]:
     if isinstance(value, deque):
         return "deque", list(value), value.maxlen
     if isinstance(value, defaultdict):
-        known = value.default_factory in _FACTORIES.values()
-        return "defaultdict", dict(value), value.default_factory.__name__ if known else ""  # type: ignore[union-attr]
+        factory = value.default_factory  # any other crosses as a function does
+        name = next((name for name, kind in _FACTORIES.items() if kind is factory), None)
+        return "defaultdict", dict(value), name or factory
     if isinstance(value, Counter):
         return "Counter", dict(value)
     if isinstance(value, OrderedDict):
@@ -118,7 +119,7 @@ def _collection_from(parts: Any) -> Any:
         case ("deque", items, longest):
             return deque(items, longest)
         case ("defaultdict", dict(entries), factory):
-            return defaultdict(_FACTORIES.get(factory), entries)
+            return defaultdict(_FACTORIES[factory] if type(factory) is str else factory, entries)
         case ("Counter", dict(entries)):
             return Counter(entries)
         case ("OrderedDict", dict(entries)):

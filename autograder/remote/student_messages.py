@@ -19,6 +19,7 @@ class Load(Struct, array_like=True, tag=True):
     skip: list[StepId] = []  # steps that ended an earlier process
     only_definitions: bool = False  # the program has used up its time
     wants_answers: bool = False  # those that staff mark
+    hides_source: bool = False  # from the program itself, which may open what a student names
 
 
 class Progress(Struct, array_like=True, tag=True):

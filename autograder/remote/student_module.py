@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -40,6 +41,7 @@ class Modules:
         self._stubs: list[Any] = []
         self._unanswered: list[str] = []
         self._running: list[Progress] = []  # a step, and those of the helpers that it imports
+        self._hidden = _take_off_the_disk(self.program) if load.hides_source else {}
 
     def run(self) -> Ready:
         program = self.program
@@ -109,8 +111,7 @@ class Modules:
         label = self.program.labels.get(place, place)
         if module not in self.all:
             self.all.append(module)
-        with open(str(module.__file__), "rb") as file:
-            data = file.read()
+        data = self._hidden.get(place) or Path(str(module.__file__)).read_bytes()
         try:
             helper = read_code_file(label, data, self.program.encodings, self.program.written)
         except AutograderError:
@@ -177,6 +178,16 @@ def load_program(message: Load, send: Callable[[bytes], None]) -> Modules:
     modules = Modules(message, send)
     send(frame(modules.run()))
     return modules
+
+
+def _take_off_the_disk(program: Program) -> dict[str, bytes]:
+    """The source of the program's modules. Their files stay, empty, so that `import` finds them."""
+    sources = {}
+    for place in program.files:
+        if place.endswith(".py") and place not in program.given:
+            sources[place] = Path(place).read_bytes()
+            Path(place).write_bytes(b"")
+    return sources
 
 
 def _main_name(program: Program) -> str:

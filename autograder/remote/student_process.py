@@ -21,12 +21,19 @@ _SHELL = "autograder.remote.student_shell"
 class StudentProcess:
     """One program, ready for calls. A step that ends its process is left out of the next."""
 
-    def __init__(self, sandbox: Sandbox, program: Program, seed: int, seconds: float) -> None:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        program: Program,
+        seed: int,
+        seconds: float,
+        hides_source: bool = False,
+    ) -> None:
         self.sandbox, self.program, self.seconds = sandbox, program, seconds
         self.callables: frozenset[str] = frozenset()
         self.ready = Ready()  # from the first load only, before any hidden input was seen
         self.load_seconds = 0.0
-        self._load = Load(program, seed, wants_answers=True)
+        self._load = Load(program, seed, wants_answers=True, hides_source=hides_source)
         self._given_up: list[Failure] = []
         self._wasted_seconds = 0.0
         self._step: StepId | None = None

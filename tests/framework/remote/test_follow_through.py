@@ -224,3 +224,35 @@ def test_stand_ins_follow_the_state_of_models_and_objects(tmp_path):
     assert scores(graded["parts"]) == {"parts": 0, "whole": 4}
     assert scores(graded["whole"]) == {"parts": 0, "whole": 0}
     assert {check["verdict"] for check in graded["whole"]["questions"][1]["checks"]} == {"wrong"}
+
+
+def test_a_stand_in_cannot_be_made_to_read_the_reference(tmp_path):
+    load = "def load(name):\n    return open(name).read()\n"
+    files = {
+        "grading.yml": "seed: 5\nassignments:\n  a:\n"
+        "    questions: {load: 1, total: {points: 1, depends_on: [load]}}",
+        "assignments/a/data.txt": "2",
+        "solutions/a/a/__init__.py": "from a.work import load, total",
+        "solutions/a/a/work.py": f"{load}def total(name):\n    return 271828 * int(load(name))",
+        "tests/hidden/a/test_a.py": """
+            import pytest
+
+            @pytest.mark.question("load")
+            def test_load(student):
+                assert student.load("data.txt") == "2"
+
+            @pytest.mark.question("total")
+            def test_total(student):
+                assert student.total("data.txt") == 2 * 271828
+        """,
+    }
+    totals = {
+        "honest": "return 271828 * int(load(name))",
+        "prying": "exec(load('a/work.py'), found := {}); return found['total'](name)",
+    }
+    work = {}
+    for student, total in totals.items():
+        work[f"{student}/a/__init__.py"] = files["solutions/a/a/__init__.py"]
+        work[f"{student}/a/work.py"] = f"def load(name): return ''\ndef total(name): {total}"
+    graded, _ = grade(write(tmp_path / "course", files), "a", work, "--jobs", 1, "--no-search")
+    assert (graded["honest"]["score"], graded["prying"]["score"]) == (1, 0)
