@@ -1,3 +1,5 @@
+"""`autograder doctor`."""
+
 import sys
 from pathlib import Path
 

@@ -2,7 +2,7 @@
 
 import tempfile
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -15,7 +15,8 @@ from autograder import __version__
 from autograder.course.layout import Assignment, Course
 from autograder.errors import AutograderError
 from autograder.files.submission import Files
-from autograder.judges.local import Judges, grader_fault, in_order
+from autograder.judges.local import Judges, grader_fault, in_order, or_else
+from autograder.judges.pool import JudgeFailed
 from autograder.result import Result
 
 try:
@@ -99,11 +100,11 @@ class ClusterJudges:
 
     def submit(self, student: str, files: Files) -> Future[Result]:
         remote = self._executor.submit(_grade, self._outpost.name, student, list(files.items()))
-        return _or_else(remote, partial(grader_fault, self.assignment.questions, student))
+        return or_else(remote, partial(grader_fault, self.assignment.questions, student), _as_ours)
 
     def search(self, files: Files, result: Result) -> Future[Result]:
         remote = self._executor.submit(_search, self._outpost.name, list(files.items()), result)
-        return _or_else(remote, lambda _: replace(result, search_due=False))
+        return or_else(remote, lambda _: replace(result, search_due=False), _as_ours)
 
     def grade(self, items: Iterable[tuple[T, str, Files]]) -> Iterator[tuple[T, Result]]:
         return in_order(self.submit, items, self._at_once())
@@ -115,19 +116,9 @@ class ClusterJudges:
         return max(256, 4 * sum(self._client.nthreads().values()))
 
 
-def _or_else(remote: Future[Result], if_killed: Callable[[str], Result]) -> Future[Result]:
-    """The task's result or, if it keeps killing workers, what `if_killed` makes of the cause."""
-    settled: Future[Result] = Future()
-
-    def settle(_: Future[Result]) -> None:
-        try:
-            settled.set_result(remote.result())
-        except distributed.KilledWorker as error:
-            settled.set_result(if_killed(str(error)))
-        except AutograderError as error:
-            settled.set_exception(error)
-        except BaseException as error:
-            settled.set_exception(AutograderError(f"The cluster failed: {error!r}"))
-
-    remote.add_done_callback(settle)
-    return settled
+def _as_ours(error: BaseException) -> AutograderError:
+    if isinstance(error, distributed.KilledWorker):
+        return JudgeFailed(str(error))
+    if isinstance(error, AutograderError):
+        return error
+    return AutograderError(f"The cluster failed: {error!r}")

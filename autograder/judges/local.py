@@ -57,12 +57,12 @@ class Judges(Pool[SubmissionGrader]):
     def submit(self, student: str, files: Files) -> Future[Result]:
         """Grade one submission. If the machinery fails on it twice, it is a grader fault."""
         task = self.call(_grade, student, files)
-        return _or_else(task, partial(grader_fault, self.spec.questions, student))
+        return or_else(task, partial(grader_fault, self.spec.questions, student))
 
     def search(self, files: Files, result: Result) -> Future[Result]:
         """Search a result whose `search_due` is set for faulty lines. No score can change."""
         task = self.call(_search, files, result)
-        return _or_else(task, lambda cause: replace(result, search_due=False))
+        return or_else(task, lambda cause: replace(result, search_due=False))
 
     def grade(self, items: Iterable[tuple[Tag, str, Files]]) -> Iterator[tuple[Tag, Result]]:
         """Results in the order of `items`, which are (tag, student, files) and are read lazily."""
@@ -75,18 +75,27 @@ class Judges(Pool[SubmissionGrader]):
         return in_order(self.search, items, 4 * self.jobs)
 
 
-def _or_else(task: Future[Result], on_failure: Callable[[str], Result]) -> Future[Result]:
-    """The task's result or, if two judges failed on it, what `on_failure` makes of the cause."""
+def or_else(
+    task: Future[Result],
+    on_failure: Callable[[str], Result],
+    translate: Callable[[BaseException], BaseException] = lambda error: error,
+) -> Future[Result]:
+    """The task's result or, if judges kept failing on it, what `on_failure` makes of the cause.
+
+    `translate` turns another library's errors into ours.
+    """
     settled: Future[Result] = Future()
     settled.set_running_or_notify_cancel()
 
     def settle(_: Future[Result]) -> None:
         try:
             settled.set_result(task.result())
-        except JudgeFailed as failure:
-            settled.set_result(on_failure(str(failure)))
-        except Exception as error:
-            settled.set_exception(error)
+        except BaseException as raised:
+            error = translate(raised)
+            if isinstance(error, JudgeFailed):
+                settled.set_result(on_failure(str(error)))
+            else:
+                settled.set_exception(error)
 
     task.add_done_callback(settle)
     return settled
