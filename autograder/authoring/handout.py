@@ -12,8 +12,8 @@ from autograder.authoring.recording import prove, record
 from autograder.authoring.stub_rules import check_stubs
 from autograder.checks.spec import suite_files
 from autograder.course.layout import Assignment, files_under
-from autograder.course.lesson import read_lesson
-from autograder.course.solution import reference_files
+from autograder.course.lesson import images_in, read_lesson
+from autograder.course.solution import reference_files, solution_regions
 from autograder.errors import AutograderError
 from autograder.files.atomic import write_atomically
 from autograder.files.submission import Files
@@ -57,6 +57,11 @@ def public_files(assignment: Assignment) -> Files:
 def missing_parts(assignment: Assignment) -> list[str]:
     """A sentence for each optional part that the handout lacks."""
     name, notes = assignment.name, []
+    if not any(solution_regions(text, file) for file, text in reference_files(assignment).items()):
+        notes.append("It has no ### BEGIN SOLUTION, so students are to write every function.")
+    for image in images_in(read_lesson(assignment)):
+        if not (assignment.public_dir / image).is_file():
+            notes.append(f"It lacks the lesson's image. That goes in assignments/{name}/{image}.")
     if not read_lesson(assignment):
         notes.append(f"It has no lesson. That goes in solutions/{name}/lesson.md.")
     if not suite_files(str(assignment.public_dir)):

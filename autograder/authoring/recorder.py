@@ -1,7 +1,7 @@
 """What recording.py runs in a judge's process."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -85,7 +85,12 @@ def open_replay(spec: GradingSpec, sandbox: Sandbox) -> Iterator[Recorder]:
     """Sees only the handout at `spec.root`, but can run the spec's known mistakes on it."""
     handout_data = read_handout_data(Path(spec.root))
     recorded = msgspec.msgpack.decode(handout_data.recorded, type=Recorded)
-    with collect(handout_data.spec, sandbox.folder) as checks:
+    with ExitStack() as stack:
+        try:
+            checks = stack.enter_context(collect(handout_data.spec, sandbox.folder))
+        except AutograderError as error:
+            problem = str(error).replace(spec.root, spec.public_dir)
+            raise AutograderError(f"{problem}\nA handout has nothing from tests/.") from None
         for lost in recorded.baselines.keys() - {check.id for check in checks}:
             raise AutograderError(f"{lost} is not collected under that name every time.")
         builder = Recorder(handout_data.spec, sandbox, checks, recorded)

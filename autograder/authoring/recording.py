@@ -68,10 +68,14 @@ def _check_solved(assignment: Assignment, result: Result) -> None:
     failed = [c for question in result.questions for c in question.checks if c.verdict != "passed"]
     problems = [result.reason, *result.load_errors, *(f"{c.id}: {c.detail}" for c in failed)]
     if any(problems):
+        problem, lesson = next(filter(None, problems)), assignment.solution_dir / "lesson.md"
+        advice = "It must also run as a notebook."
+        if "name '__file__'" in problem:
+            advice = 'A notebook has no __file__: open a data file by its name, as in "data.csv".'
+        elif lesson.exists():
+            advice = f"Does {lesson} place each definition before the code that needs it?"
         raise AutograderError(
-            "With the solutions filled in, the handout fails. Does "
-            f"{assignment.solution_dir / 'lesson.md'} place each definition before the code that "
-            f"needs it?\n{next(filter(None, problems))}"
+            f"With the solutions filled in, the handout fails. {advice}\n{problem}"
         )
     defined = bound_names(ast.parse(reference_files(assignment)[main_file(assignment)]))
     for question in result.questions:

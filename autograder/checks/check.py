@@ -81,11 +81,14 @@ class Check:
         self.reads_hidden_files = False  # known once it has run on the reference
         self.reads_output = not {"capsys", "capfd"}.isdisjoint(item.fixturenames)
         marks = list(item.iter_markers())
-        if "caplog" in item.fixturenames and not item.get_closest_marker("skip"):
+        skipped = item.get_closest_marker("skip")
+        if "caplog" in item.fixturenames and not skipped:
             raise AutograderError(
                 f"{self.id} uses caplog, but log records stay in the sandbox. Gather them with a "
                 "handler in a function that `in_sandbox` runs, and return their text."
             )
+        if inspect.iscoroutinefunction(item.obj) and type(item) is pytest.Function and not skipped:
+            raise AutograderError(f"{self.id} is `async`, and would never run. Use asyncio.run.")
         self.may_fail = any(mark.name == "xfail" for mark in marks)
         self._filters = [t for m in reversed(marks) if m.name == "filterwarnings" for t in m.args]
         self._arguments = pytest_private.argument_names(item)
@@ -173,5 +176,10 @@ class Check:
         finally:
             item.config.pluginmanager.unregister(listener)
             del item.stash[fixtures.FIXTURES]
+        if listener.errors and isinstance(listener.errors[0], pytest.FixtureLookupError):
+            raise AutograderError(
+                f"there is no fixture {listener.errors[0].argname!r}. Other plugins are not "
+                "loaded, and a public test has only the conftest.py beside it."
+            )
         if listener.errors:
             raise listener.errors[0]

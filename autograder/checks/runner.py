@@ -92,7 +92,10 @@ class CheckRunner:
         )
         process.child()
         if process.failures:
-            raise AutograderError(f"The reference fails to load: {process.failures[0]}")
+            problem = f"The reference fails to load: {process.failures[0]}"
+            if {"FileNotFoundError", "PermissionError"} & set(process.ready.failures[0].classes):
+                problem += f"\nIt runs in a copy of {spec.public_dir}, so put its data files there."
+            raise AutograderError(problem)
         self.callables = process.callables
         self.load_seconds = self._allowance(process.load_seconds)
         self.reference = ReferenceProcess(process, may_keep_state(spec))

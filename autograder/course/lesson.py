@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
+from urllib.parse import unquote
 
 from autograder.course.layout import Assignment
 from autograder.files.text import decode
 
 _DIRECTIVE = re.compile(r"(?i)\s*<!--\s*(?P<kind>stub|answer|check)\s*:(?P<names>.*?)-->\s*")
+_IMAGE = re.compile(r"!\[[^\]]*\]\(([^\s):]+)[\s)]")  # an address has a colon
 _PYTHON = re.compile(r"(?i)\s*python\b")
 
 
@@ -38,6 +40,12 @@ def read_lesson(assignment: Assignment) -> list[LessonCell]:
         cells += [*_text(lines[done : cell.line - 1]), cell]
         done = end
     return cells + _text(lines[done:])
+
+
+def images_in(lesson: list[LessonCell]) -> list[str]:
+    """The paths of the image files that the lesson's text shows."""
+    text = "\n".join(cell.source for cell in lesson if cell.kind == "markdown")
+    return [unquote(path) for path in dict.fromkeys(_IMAGE.findall(text))]
 
 
 def _text(lines: list[str]) -> list[LessonCell]:

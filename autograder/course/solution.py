@@ -50,14 +50,19 @@ def _read_source(path: Path, assignment: Assignment) -> str:
     try:
         return _checked(path.read_bytes(), tuple(assignment.course.config.encodings))
     except FileNotFoundError:
-        raise AutograderError(f"The reference solution {path} is missing.") from None
+        remedy = f"For a package, make the folder {path.with_suffix('')}."
+        if any(path.parent.glob("*.ipynb")):
+            remedy = "Save the notebook as a script, or see `autograder import --help`."
+        raise AutograderError(f"The reference solution {path} is missing. {remedy}") from None
     except SyntaxError as error:
         raise not_python(path, error) from None
 
 
 def not_python(path: Path, error: SyntaxError) -> AutograderError:
     line = f", line {error.lineno}" if error.lineno else ""
-    return AutograderError(f"{path}{line}: {error.msg}")
+    is_ipython = (error.text or "").lstrip().startswith(("%", "!"))
+    remedy = ". This file is plain Python: magics go in lesson.md's code." if is_ipython else ""
+    return AutograderError(f"{path}{line}: {error.msg}{remedy}")
 
 
 @lru_cache(maxsize=64)

@@ -126,7 +126,7 @@ class _File:
             is_assignment = isinstance(node, ast.Assign | ast.AnnAssign)
             is_working = not working.isdisjoint(defined_names(node)) and not _is_typed_in(node)
             if isinstance(node, Definition):
-                edits[span(node)] = self._member(node)
+                edits[self._with_closing_comments(node)] = self._member(node)
             elif graded:
                 edits[span(node)] = self._variables(node, graded)
             elif is_working or not is_assignment:
@@ -134,6 +134,15 @@ class _File:
             elif _uses(node, own):
                 edits[span(node)] = self._member(node)
         return edits
+
+    def _with_closing_comments(self, node: Definition) -> range:
+        """Its lines, and the indented comments after its last statement, which are solution too."""
+        stop = span(node).stop
+        for number, line in enumerate(self.lines[stop - 1 :], stop):
+            if line.strip() and not line[0].isspace():
+                break
+            stop = number + 1 if line.strip() else stop
+        return range(span(node).start, stop)
 
     def _region(self, region: range) -> str:
         found = list(_statements_in(self.tree, region, None))

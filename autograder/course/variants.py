@@ -57,10 +57,15 @@ def read_variant(assignment: Assignment, path: Path) -> Variant:
 
 def _file_to_change(sources: dict[str, str], variant: ast.Module, path: Path) -> str:
     """The one that defines what the variant does or, of several, the one that it imports."""
-    if len(sources) == 1:
-        return next(iter(sources))
     names = set(bound_names(variant))
+    only_defines = all(
+        isinstance(node, Definition | ast.Import | ast.ImportFrom) for node in variant.body
+    )
+    if len(sources) == 1 and not (only_defines and names):  # it may change something in place
+        return next(iter(sources))
     files = [file for file, text in sources.items() if names & set(bound_names(ast.parse(text)))]
+    if not files and len(sources) == 1:  # or replace what the reference imports
+        files = [file for file, text in sources.items() if names & read_names(ast.parse(text))]
     if len(files) > 1:
         imported = {node.module for node in variant.body if isinstance(node, ast.ImportFrom)}
         files = [file for file in files if module_name(file) in imported] or files

@@ -249,7 +249,9 @@ def why_nothing(hand_in: HandIn) -> str:
     if hand_in.unreadable:
         problem = " ".join(f"{n} cannot be read: {why}." for n, why in hand_in.unreadable.items())
     elif hand_in.read_so_far:
-        names = ", ".join(outline.names or outline.written)
+        asked = {name for blanks in hand_in.blanks.values() for name in blanks.unwritten}
+        to_write = [name for name in outline.names if name.rpartition(".")[2] in asked]
+        names = ", ".join(to_write or outline.names or outline.written)
         problem = f"Your code defines none of these names: {names}."
         if not names:
             problem = f"The solution to {outline.module} defines no function, class or variable."

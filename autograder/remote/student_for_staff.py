@@ -2,6 +2,8 @@
 
 import io
 import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from autograder.loading.written_answers import MAX_ANSWER
@@ -25,21 +27,64 @@ def close_figures() -> None:
 
 def pictures_of(answer: Any) -> list[bytes]:
     """PNGs of the figures in this value, or of those that this function draws."""
+    pictures: dict[Any, bytes] = {}
+
+    def take(figures: Iterable[Any]) -> None:
+        for figure in filter(_shows_something, figures):
+            if figure not in pictures and len(pictures) < MAX_FIGURES:
+                pictures[figure] = _picture_of(figure)
+
     figures = _figures_in(answer)
     if callable(answer) and not figures:
         close_figures()
-        figures = _figures_in(answer())
-        if pyplot := sys.modules.get("matplotlib.pyplot"):
-            figures += map(pyplot.figure, pyplot.get_fignums())
-    pictures = []
-    for figure in list(filter(_shows_something, dict.fromkeys(figures)))[:MAX_FIGURES]:
-        stream = io.BytesIO()
-        dpi = min(110, _MAX_PIXELS / max(figure.get_size_inches()))
-        figure.savefig(stream, format="png", dpi=dpi, bbox_inches="tight")
-        if stream.tell() <= MAX_FIGURE_BYTES:
-            pictures.append(stream.getvalue())
+        with _watching_pyplot(take):
+            figures = _figures_in(answer())
+        figures += _open_figures()
+    take(figures)
     close_figures()
-    return pictures
+    return [picture for picture in pictures.values() if len(picture) <= MAX_FIGURE_BYTES]
+
+
+def _picture_of(figure: Any) -> bytes:
+    stream = io.BytesIO()
+    dpi = min(110, _MAX_PIXELS / max(figure.get_size_inches()))
+    figure.savefig(stream, format="png", dpi=dpi, bbox_inches="tight")
+    return stream.getvalue()
+
+
+def _open_figures() -> list[Any]:
+    """In the order that they were made. The current one stays so."""
+    from matplotlib import pyplot
+
+    if not pyplot.get_fignums():
+        return []
+    current = pyplot.gcf()
+    figures = [pyplot.figure(number) for number in pyplot.get_fignums()]
+    pyplot.figure(current)
+    return figures
+
+
+@contextmanager
+def _watching_pyplot(take: Callable[[Iterable[Any]], None]) -> Iterator[None]:
+    """Figures are taken when they are shown, as in Jupyter, and before they are closed."""
+    from matplotlib import pyplot
+
+    show, close = pyplot.show, pyplot.close
+
+    def showing(*_: object, **__: object) -> None:
+        take(_open_figures())
+        close("all")
+
+    def closing(fig: Any = None) -> None:
+        before = _open_figures()
+        close(fig)
+        take(figure for figure in before if not pyplot.fignum_exists(figure.number))
+
+    vars(pyplot).update(show=showing, close=closing)
+    try:
+        yield
+    finally:
+        vars(pyplot).update(show=show, close=close)
 
 
 def _shows_something(figure: Any) -> bool:

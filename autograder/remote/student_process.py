@@ -116,7 +116,8 @@ class StudentProcess:
         where = f"`{failure.label[:200]}`"
         if failure.line > 0:
             lines = self.program.sources.get(failure.label, "").split("\n")
-            code = "".join(lines[failure.line - 1 : failure.line]).strip()[:60]
+            code = "".join(lines[failure.line - 1 : failure.line]).strip()
+            code = code if len(code) <= 60 else f"{code[:57]}..."
             where = f"{failure.label[:200]}, line {failure.line} (`{code}`)"
         if not failure.classes:
             return f"{where} was skipped. {failure.text[:300]}"

@@ -7,6 +7,7 @@ import pytest
 from support import autograder, write
 
 from autograder import AutograderError, Course
+from autograder.authoring.handout import missing_parts
 from autograder.authoring.lesson import lesson_cells
 from autograder.authoring.new_course import new_course
 
@@ -149,7 +150,38 @@ def test_a_public_test_that_fails_an_alternative_is_refused(course):
 def test_a_public_test_that_needs_a_hidden_helper_is_refused(course):
     write(course, {"tests/hidden/smoothing/private.py": ""})
     edit(course / PUBLIC, "import pytest", "import pytest, private")
-    assert "No module named 'private'" in refusal(course)
+    output = refusal(course)
+    assert f"{PUBLIC}: ModuleNotFoundError" in output and "nothing from tests/" in output
+
+
+@pytest.mark.parametrize(
+    ("line", "remedy"),
+    [
+        ("%matplotlib inline", "magics go in lesson.md"),
+        ("DATA = open('beside_the_reference.csv')", "put its data files there"),
+        ("HERE = __file__", "A notebook has no __file__"),
+    ],
+)
+def test_a_habit_that_cannot_work_has_its_remedy(course, line, remedy):
+    edit(course / REFERENCE, "def count_spikes", f"{line}\n\ndef count_spikes")
+    assert remedy in refusal(course)
+
+
+def test_a_notebook_in_place_of_the_reference_has_its_remedy(course):
+    (course / REFERENCE).rename((course / REFERENCE).with_suffix(".ipynb"))
+    assert "Save the notebook as a script" in refusal(course)
+
+
+def test_a_mistake_that_overrides_nothing_is_refused(course):
+    write(course, {"solutions/smoothing/mistakes/typo.py": '"Oops."\ndef count_spike(): pass'})
+    assert "typo.py overrides nothing" in refusal(course)
+
+
+def test_a_missing_image_is_noted(course):
+    lesson = "![a](a%20b.png) ![b](https://example.org/b.png) ![c](c.png 'Title')"
+    write(course, {"solutions/smoothing/lesson.md": lesson, "assignments/smoothing/a b.png": ""})
+    (note,) = missing_parts(Course(course).assignment("smoothing"))
+    assert "assignments/smoothing/c.png" in note
 
 
 @pytest.mark.parametrize("out", ["solutions", "notes"])
@@ -161,12 +193,14 @@ def test_out_never_replaces_other_work(course, out):
 def test_without_a_lesson_public_tests_or_regions(course):
     for marker in ["    ### BEGIN SOLUTION\n", "    ### END SOLUTION\n"] * 2:
         edit(course / REFERENCE, marker, "")
+    write(course, {REFERENCE: (course / REFERENCE).read_text("utf-8") + "\n    # a hint\n"})
     write(course, {"assignments/smoothing/requirements.txt": "sympy\n".encode("utf-16")})
     (course / PUBLIC).unlink()
     (course / "solutions/smoothing/lesson.md").unlink()
     output = autograder("build", "smoothing", "--out", "out", cwd=course)
-    assert "no lesson" in output and "no public tests" in output
+    assert "no lesson" in output and "no public tests" in output and "no ### BEGIN" in output
     handout = course / "out/smoothing"
+    assert "a hint" not in (handout / "smoothing.py").read_text("utf-8")
     assert (handout / "requirements.txt").read_bytes().endswith(b".whl\nsympy\n")
     assert "def count_spikes" in str(json.loads((handout / "smoothing.ipynb").read_bytes()))
     output = autograder("check", cwd=handout, status=1)

@@ -289,6 +289,8 @@ def test_pytest_gives_the_remedy_and_conftest_has_the_students_values(tmp_path):
         ("from shapes import square\nX = square(2)", "{a: 1}", "shapes.square is used while"),
         ("import shapes\ndef test_it(): shapes.cube(1)", "{a: 1, b: 1}", "needs @pytest.mark"),
         ("def test_it(student, caplog): student.cube(1)", "{a: 1}", "uses caplog.*in_sandbox"),
+        ("def test_it(student, mocker): student.cube(1)", "{a: 1}", "no fixture 'mocker'"),
+        ("async def test_it(student): student.cube(1)", "{a: 1}", "would never run"),
     ],
 )
 def test_what_cannot_work_is_refused(tmp_path, suite, questions, message):

@@ -164,3 +164,8 @@ def test_a_failed_gradient_check_is_called_that(tmp_path):
         (question,) = judges.submit("anyone", work).result().questions
     assert question.diagnosis.startswith("Your gradients do not agree")
     assert "The gradient check failed" in question.checks[0].detail
+
+
+def test_only_what_is_to_be_written_is_asked_for(graded):
+    result, _ = graded(REFERENCE, "print('hello')")
+    assert "none of these names: rates, top, _sorted, least." in result.reason
