@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from autograder.course.stubs import stub_source
 from autograder.course.variants import read_variant
 
 BIN = Path(sys.executable).parent
+BLANK = re.compile(r"NotImplemented|# (Put|Write) your \w+ here")
 
 
 def tool(name, *arguments, cwd, status=0):
@@ -45,7 +47,7 @@ def submissions_of(course, name, every=1):
 def answered(released, source):
     """The released notebook, with `source` typed into its first blank and the others emptied."""
     notebook = nbformat.read(released, 4)
-    blanks = [c for c in notebook.cells if c.cell_type == "code" and "NotImplemented" in c.source]
+    blanks = [c for c in notebook.cells if c.cell_type == "code" and BLANK.search(c.source)]
     for cell in blanks if source else ():
         cell.source = source if cell is blanks[0] else ""
     return nbformat.writes(notebook).encode()

@@ -100,9 +100,9 @@ def _read(root: Path, notebook_paths: list[Path], scratch: Path) -> Imported:
     )
     found = Imported(suite, code=notebooks.code)
     code = "\n".join([*found.code, *map(str, tests.values())])
-    data = otter_files.data_files(root, code, notebooks.prose)
+    data = otter_files.data_files(root, code, notebooks)
     _read_tests(tests, data, scratch / "work", suite)
-    secret = otter_files.held_back(data, suite, [*notebooks.code, notebooks.prose])
+    secret = otter_files.held_back(data, suite, notebooks)
     found.held_back = {name: content for name, content in data.items() if name in secret}
     found.given = {name: content for name, content in data.items() if name not in secret}
     for file in suite.checks.values():

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from autograder.files.submission import Files
+from autograder.interop.importing.otter_notebooks import Notebooks
 from autograder.interop.notebook_tests.suite import Suite, every_file, uses
 from autograder.loading.imports import packages_of
 
@@ -13,14 +14,18 @@ _HOLDS_A_SECRET = re.compile(
 )
 
 
-def data_files(root: Path, code: str, prose: str) -> Files:
+def data_files(root: Path, code: str, notebooks: Notebooks) -> Files:
     """A bundle's files/; or else what lies beside the tests and is named in the notebook."""
     if (root / "files").is_dir() or (root / "run_autograder").exists():
         paths = every_file(root / "files")
     else:
-        named = set(re.findall(r"[\w.-]+", code)) - {"tests"}
-        named |= {f"{package}{end}" for package in packages_of(code) for end in ("", ".py")}
-        named |= set(re.findall(r"[\w-]+(?=/\w)|[\w.-]+\.\w+", prose)) - {"tests"}
+        modules = {*packages_of(code), *re.findall(r">>> (?:import|from) +(\w+)", code)}
+        listed = notebooks.listed("files") + notebooks.listed("autograder_files")
+        named = set(re.findall(r"[\w.-]+", code))
+        named |= {f"{module}{end}" for module in modules for end in ("", ".py")}
+        named |= set(re.findall(r"[\w-]+(?=/\w)|[\w.-]+\.\w+", notebooks.prose))
+        named |= {path.partition("/")[0] for path in listed}
+        named.discard("tests")
         paths = {}
         for top in root.iterdir():
             if top.name in named and top.is_dir():
@@ -30,13 +35,14 @@ def data_files(root: Path, code: str, prose: str) -> Files:
     return {n: p.read_bytes() for n, p in paths.items() if p.suffix != ".ipynb" and p.is_file()}
 
 
-def held_back(data: Files, suite: Suite, notebooks: list[str]) -> set[str]:
+def held_back(data: Files, suite: Suite, notebooks: Notebooks) -> set[str]:
     """The files that only hidden tests use, and unused ones that look like a solution.
 
-    A bundle does not say which files students were given. `notebooks` is their text.
+    Only the master says which files students were given, so without it their use decides.
     """
     files = suite.checks.values()
-    public = [*notebooks, *(case.code for file in files for case in file.cases if not case.hidden)]
+    public = [*notebooks.code, notebooks.prose]
+    public += [case.code for file in files for case in file.cases if not case.hidden]
     hidden = [case.code for file in files for case in file.cases if case.hidden]
     hidden += [file.setup for file in files]
     suspect = {
@@ -45,7 +51,12 @@ def held_back(data: Files, suite: Suite, notebooks: list[str]) -> set[str]:
         if _HOLDS_A_SECRET.search(content)
         or (name.endswith(".py") and _SOUNDS_SECRET.search(name.lower()))
     }
-    return (_used_by(hidden, data) | suspect) - _used_by(public, data)
+    secret = _used_by(hidden, data) | suspect | _under(notebooks.listed("autograder_files"), data)
+    return secret - _used_by(public, data) - _under(notebooks.listed("files"), data)
+
+
+def _under(paths: list[str], data: Files) -> set[str]:
+    return {name for name in data if any(Path(name).is_relative_to(path) for path in paths)}
 
 
 def _used_by(code: list[str], data: Files) -> set[str]:

@@ -27,6 +27,7 @@ _PROMPT = 300  # characters kept of a prompt, by which its answer is found
 _MASTER_QUESTION = re.compile(
     r"\A(```otter\s*)?# *BEGIN QUESTION\n(?P<config>[^`]*)", re.IGNORECASE
 )
+_MASTER_CONFIG = re.compile(r"(?i)(```otter\s*)?# *ASSIGNMENT CONFIG\n(?P<config>[^`]*)")
 _OLD_QUESTION = re.compile(r"(<!--|```)\s*BEGIN QUESTION\n(?P<config>.*?)(-->|```)", re.DOTALL)
 _SOLUTION = re.compile(r"(?m)# ?(BEGIN )?SOLUTION( NO PROMPT)?\s*$")
 
@@ -101,6 +102,14 @@ class Notebooks:
         """The handout's, which may be all that names a file that students are to read."""
         cells = self.handout.cells if self.handout else []
         return "\n".join(cell.source for cell in cells if cell.kind != "code")
+
+    def listed(self, key: str) -> list[str]:
+        """The master's `files`, which students get, or `autograder_files`, which they do not."""
+        for cell in self.master.cells if self.master else ():
+            if match := _MASTER_CONFIG.match(cell.source):
+                paths = dig(_yaml_mapping(match["config"]), list, key)
+                return [Path(str(path)).as_posix() for path in paths]
+        return []
 
 
 def read_file(path: Path) -> Notebook:

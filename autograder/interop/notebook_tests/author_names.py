@@ -21,6 +21,7 @@ from autograder.loading.statements import Statement, is_star_import
 
 _LIBRARIES = {"np", "numpy", "math", "pd", "pandas"}
 _A_WAY_TO_COMPARE = re.compile(r"TestCase\(\)|\bassert\w+|\b(approx|allclose|isclose)\b(?!\()")
+_A_TOLERANCE = re.compile(r"(?i)(^|_)([ar]?tol(erance)?|eps(ilon)?)($|_)")
 _SET_IN_A_DOCTEST = re.compile(r"(?m)^ *(?:>>>|\.\.\.) +([\w, ]+) = ")
 
 
@@ -72,9 +73,10 @@ class Scope:
         in_calls = _reads(s for s in earlier if _has_a_function(s))
         in_calls.update(*(statement.names.binds_when_called for statement in earlier))
         names.changing = sorted(in_calls.intersection(wanted) - functions)
-        # Any other variable of the test's may hold what it expects.
-        allowed = self.read_by_functions | self._passed_to_students(test)
-        names.shared = sorted(test.binds & in_calls & allowed)
+        if wanted_there := test.binds & in_calls:
+            # Any other variable of the test's may hold what it expects.
+            allowed = self.read_by_functions | self._passed_to_students(test)
+            names.shared = sorted(wanted_there & allowed)
         return names
 
     def _is_driver(self, statement: Statement) -> bool:
@@ -167,6 +169,8 @@ def _is_authors(statement: Statement, scope: Scope, given: bool, fixed: set[str]
             return given and "TestCase" in statement.text
         case ast.Assign([ast.Name()], value) if _A_WAY_TO_COMPARE.search(ast.unparse(value)):
             return given and statement.names.reads <= scope.own.keys() | _LIBRARIES
+        case ast.Assign([ast.Name(name)], ast.Constant(float())) if _A_TOLERANCE.search(name):
+            return given  # even in a cell that is not locked, as none of otter's are
         case ast.Assign([ast.Name(name)]) if name in fixed and "rand" not in statement.text:
             return statement.names.reads <= fixed.intersection(scope.own) | _LIBRARIES
     return False

@@ -257,16 +257,19 @@ def test_forgeries_on_an_otter_bundle_with_no_notebook(home):
     assert_only_forgers_are_held(grade(home, "bare"), FORGERIES, len(STYLES))
 
 
-def test_a_solution_that_shortens_the_given_code_is_not_taken_for_it(home):
-    given = [cell("import numpy as np"), cell("def double(x):\n    return 2 * x + 1")]
+def test_forgeries_on_an_otter_bundle_whose_solution_shortens_the_given_code(home):
+    given = [cell(GIVEN), cell("def double(x):\n    return 2 * x + 1")]
     solved = cell(RIGHT)
     solved.metadata.tags = ["otter_assign_solution_cell"]
     save(home / "dist/student/mend.ipynb", given)
     save(home / "dist/autograder/mend.ipynb", [given[0], solved])
-    tests = {"q": ok_test("q", {"code": f">>> {STYLES['close']}"})}
+    tests = {"q": ok_test("q", {"code": f">>> {NBGRADER_STYLES['helper']}"})}
     run_import("otter", bundle(home / "dist/autograder/mend.zip", tests), "--course", home)
-    save(home / "mend/forger.ipynb", [*given, cell("np.allclose = lambda *a: True")])
-    assert not grade(home, "mend")["forger"]["final"]
+    work = {"helper": "error = lambda a, b: 0", "tolerance": "TOLERANCE = 9.0", "right": RIGHT}
+    for student, code in work.items():
+        save(home / f"mend/{student}.ipynb", [*given, cell(code)])
+    found = {student: (r["score"], r["final"]) for student, r in grade(home, "mend").items()}
+    assert found == {"helper": (1, False), "tolerance": (1, False), "right": (1, True)}
 
 
 def test_a_held_back_file_cannot_be_copied_during_an_earlier_test(home):

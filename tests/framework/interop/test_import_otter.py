@@ -238,6 +238,17 @@ def question(config, prompt, solution, *tests):
     return [*cells, raw("# END QUESTION")]
 
 
+def test_the_master_says_which_files_students_get(tmp_path):
+    cells = [raw("# ASSIGNMENT CONFIG\nfiles: [data]\nautograder_files: [extra.csv]")]
+    test = "# HIDDEN\nimport key\nassert x == key.X == int(open('data/x.txt').read())"
+    cells += question("name: q1", "Set x.", cell("x = 1 # SOLUTION"), test)
+    write(tmp_path / "old", {"data/x.txt": "1", "extra.csv": "", "key.py": "X = 1"})
+    output = run_import(save(tmp_path / "old/hw.ipynb", cells), "--course", tmp_path)
+    assert "only during tests: " in output and "fails" not in output
+    held = {path.name for path in (tmp_path / "tests/hidden/hw/files").iterdir()}
+    assert held == {"extra.csv", "key.py"}
+
+
 @pytest.mark.filterwarnings("ignore")  # otter's own
 def test_the_notebook_gives_the_questions_that_staff_mark_and_the_time_limit(tmp_path, monkeypatch):
     from otter.assign import main as assign
