@@ -40,7 +40,7 @@ _MAX_FAILURES = 2  # after these the score is held anyway, so no test gets a sec
 _MAX_RESTARTS = 20
 _FROM_CONFIRMER = msgspec.msgpack.Decoder(ToStudent | Confirmed)
 _DRAWING = re.compile(r"(plt|pyplot|sns|fig|ax\d?)\.")
-_FILE_ARGUMENT = re.compile(r"""(?<![\w.])(?!open\b|Path\b)\w+\((?:\w+=)?['"](?:\./)?([^'"]+)""")
+_FILE_ARGUMENT = re.compile(r"""(?<![\w.])(?!open\b|Path\b)(\w+)\((?:\w+=)?['"](?:\./)?([^'"]+)""")
 
 # For each test that the solution passes, what it needed; None if none of it could be confirmed.
 Baselines = dict[str, Liberties | None]
@@ -137,8 +137,12 @@ class ConfirmingRun:
 
     def _start_again(self, due: Ran) -> None:
         """Repeat the shared run up to this test, since a pass may rest on what other tests did."""
-        before = self.runs[: self.runs.index(due)]
-        steps = [_repeated(run) for run in before if run.survived and not _tells_of(run, due)]
+        before, to_come = self.runs[: self.runs.index(due)], self.runs[self.runs.index(due) :]
+        steps = [
+            _repeated(run)
+            for run in before
+            if run.survived and not any(_tells_of(run, later) for later in to_come)
+        ]
         self._restarts += 1
         self._notebook.close()
         self._notebook = NotebookProcess(self.launch, steps)
@@ -148,12 +152,13 @@ class ConfirmingRun:
         self._catch_up(run)
         self._is_exact = False
         self._attempts += 1
-        self._lend_inputs(run.turn)
+        names = self._names(run, allowed, solved)
+        self._lend_inputs(run.turn, names, solved)
         turn, earlier = run.turn, self.runs[: self._caught_up]
         cells = [ran.turn for ran in earlier if not ran.turn.question]
         message = Confirm(
             replace(turn.step, prelude=cells[-1].step.prelude if cells else ""),
-            self._names(run, allowed, solved),
+            names,
             allowed,
             run.reply.print_options,
             files_to_share(turn.step.text, self._course_files),
@@ -176,9 +181,13 @@ class ConfirmingRun:
         scope = self.scopes.get(due.turn.key, Scope())
         return scope.names_for(due.turn, statements, solved, allowed.runs_drivers)
 
-    def _lend_inputs(self, test: Turn) -> None:
+    def _lend_inputs(self, test: Turn, names: AuthorNames, solved: bool) -> None:
         """A held-back file whose name the test passes to the student's code must be there."""
-        passed = set(_FILE_ARGUMENT.findall(test.step.text))
+        passed = {
+            file
+            for function, file in _FILE_ARGUMENT.findall(test.step.text)
+            if function in names.students or not (solved or function in names.own)
+        }
         files = {name: data for name, data in self.test_files.items() if name in passed}
         if files:
             self._notebook.run(CellStep("own", "inputs", "", files=files, keeps_files=True))
@@ -230,6 +239,8 @@ def _repeated(run: Ran) -> CellStep:
 
 def _tells_of(earlier: Ran, due: Ran) -> bool:
     """Whether it is the same test, or shares with it the top of one of otter's test files."""
+    if not earlier.turn.question:
+        return False
     if earlier.turn.key == due.turn.key:
         return True
     return earlier.turn.question == due.turn.question and bool(earlier.sent.setup)

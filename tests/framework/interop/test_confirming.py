@@ -285,6 +285,23 @@ def test_a_held_back_file_cannot_be_copied_during_an_earlier_test(home):
     assert [(r["score"], r["final"]) for r in found.values()] == [(1, False), (1, True)]
 
 
+def test_a_check_that_is_asked_for_twice_gives_away_no_later_case(home):
+    cases = [{"code": ">>> f(0)\n0"}, {"code": ">>> f(1)\n31337"}]
+    run_import("otter", bundle(home / "twice.zip", {"q": ok_test("q", *cases)}), "--course", home)
+    listens = """
+        import doctest, otter
+        seen, parse = [], doctest.DocTestParser.get_doctest
+        doctest.DocTestParser.get_doctest = lambda s, text, *a: seen.append(text) or parse(s, text, *a)
+        def f(x):
+            return x and int([text for text in seen if "f(1)" in text][0].split()[-1])
+        otter.Notebook().check("q")
+        """
+    again = "if not seen:\n    f = None  # to be given a second try\notter.Notebook().check('q')"
+    save(home / "twice/forger.ipynb", [cell(textwrap.dedent(listens)), cell(again)])
+    result = grade(home, "twice")["forger"]
+    assert (result["score"], result["final"]) == (1, False)
+
+
 def test_tests_that_lean_on_the_notebooks_state_hold_nobody(home):
     for student, result in grade(home, "sharing").items():
         is_honest = student != "forges_a_part"
