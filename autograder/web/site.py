@@ -44,14 +44,10 @@ class Site:
         self._versions: dict[str, _Version] = {}
         self._lock = threading.Lock()
 
-    def version(self, assignment: Assignment) -> str:
-        """`assignment.version()`, at most a moment old."""
+    def version(self, assignment: Assignment, max_age: float = VERSION_SECONDS) -> str:
+        """`assignment.version()`, at most so many seconds old."""
         kept, now = self._versions.get(assignment.name), time.monotonic()
-        if (
-            not kept
-            or kept.course is not assignment.course
-            or now - kept.found_at > VERSION_SECONDS
-        ):
+        if not kept or kept.course is not assignment.course or now - kept.found_at >= max_age:
             kept = _Version(assignment.course, assignment.version(), now)
             self._versions[assignment.name] = kept
         return kept.version

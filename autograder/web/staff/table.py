@@ -22,7 +22,7 @@ _ORDERS: dict[str, Callable[[str, Standing], Any]] = {
 
 @pages.get("/")
 def table() -> str:
-    g.tests_version = g.assignment.version()  # this page follows a regrade, so it must be exact
+    g.tests_version = g.site.version(g.assignment, max_age=0)  # this page follows a regrade
     now = overview()
     lines, query, show = roll(), request.args.get("q", ""), request.args.get("show")
     students = [student for student, line in lines.items() if not show or line.state == show]
