@@ -17,6 +17,7 @@ from typing import IO, Any
 import msgspec
 import numpy as np
 
+from autograder.interop.notebook_tests.lenient_connection import LenientConnection
 from autograder.interop.notebook_tests.messages import (
     AuthorNames,
     Confirm,
@@ -24,7 +25,6 @@ from autograder.interop.notebook_tests.messages import (
     Liberties,
     ToStudent,
 )
-from autograder.interop.notebook_tests.plain_operands import PlainOperands
 from autograder.interop.notebook_tests.shared_files import SharedFiles
 from autograder.interop.notebook_tests.step_runner import StepRunner
 from autograder.loading.program import Step
@@ -86,7 +86,7 @@ class Confirmer:
         terms = Terms(message.memory_mb, uses, write_back, gives_views=True)
         with Surroundings() as surroundings:
             functions = frozenset(message.names.functions)
-            connection = PlainOperands(self, functions, Begin(None), terms, surroundings)
+            connection = LenientConnection(self, functions, Begin(None), terms, surroundings)
             self._student = connection.module
             test = _Test(message, connection.module)
             reply = self._runner.run(message.step, test.namespace, test.statement)

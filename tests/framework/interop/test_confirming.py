@@ -162,6 +162,8 @@ def zero_out(x):
     x[:] = 0
 def integrate(f):
     return sum(f(k / 100) for k in range(100)) / 100
+def mean_of(f, n):
+    return sum(f(k / n) for k in range(n)) / n
 def greet():
     print("hello")
 def shout(source, target):
@@ -183,6 +185,11 @@ SHARING = {
     "seeds": "np.random.seed(42)\nassert round(draw(), 4) == 0.3745",
     "in_place": "x = np.ones(3)\nzero_out(x)\nassert not x.any()",
     "callback": "assert abs(integrate(lambda t: t) - 0.5) < 0.01 and half * 2 == 1",
+    "formula": (
+        "slope = 2\ndef line(t):\n    return slope * abs(t)\n"
+        "assert np.isclose(mean_of(lambda t: line(t) + np.sign(1), 30_000), 2, atol=1e-3)"
+    ),
+    "counted": "seen = []\nmean_of(lambda t: seen.append(t) or t, 4)\nassert len(seen) == 4",
     "printed": (
         "import contextlib, io\nwith contextlib.redirect_stdout(io.StringIO()) as out:\n"
         "    greet()\nassert out.getvalue() == 'hello\\n'"

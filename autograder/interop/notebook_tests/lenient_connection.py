@@ -1,13 +1,14 @@
-"""Lets a test compute with a number that cannot cross the boundary, such as one of sympy's.
+"""The boundary as a confirming test uses it, eased where it would hold an honest answer.
 
-The boundary refuses an operator on the student's object unless the solution needed it too. An
-honest answer in another library would then be held. So the object is asked for its value, without
-being shown the other operand, and the test computes with that.
+A native test refuses an operator on the student's object unless the solution needed it too. Here a
+number from another library, such as sympy, is asked for its value without being shown the other
+operand, and the test computes with that. Formulas are copied, not lent (see formulas.py).
 """
 
 import operator
 from typing import Any
 
+from autograder.interop.notebook_tests.formulas import copied_if_formula
 from autograder.remote.client import Connection
 from autograder.remote.operations import GUARDED_OPERATORS
 from autograder.remote.proxy import Proxy, is_proxy
@@ -16,7 +17,7 @@ _ARITHMETIC = GUARDED_OPERATORS - {"__contains__"}
 _KINDS: dict[str, Any] = {"__index__": operator.index, "__float__": float, "__bool__": bool}
 
 
-class PlainOperands(Connection):
+class LenientConnection(Connection):
     """It decides on an operator in `request`, which knows the object, and not in `permits`."""
 
     def permits(self, use: str) -> bool:
@@ -34,6 +35,9 @@ class PlainOperands(Connection):
             (other,) = arguments
             if not super().permits(f"{operation} {'handle' if is_proxy(other) else 'value'}"):
                 return _on_its_value(operation, target, other)
+        if operation == "call":
+            arguments = tuple(copied_if_formula(self.module, value) for value in arguments)
+            keywords = {k: copied_if_formula(self.module, v) for k, v in (keywords or {}).items()}
         return super().request(operation, target, name, arguments, keywords)
 
 
