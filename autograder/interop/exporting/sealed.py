@@ -5,6 +5,7 @@ In nbgrader and otter a student's cell can read it, so it holds nothing of any o
 
 import hashlib
 import re
+import secrets
 import tempfile
 import zipfile
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ from autograder.loading.imports import packages_of
 from autograder.result import Result
 
 BUNDLED = Path(__file__).with_name("bundled")
+_UNGUESSABLE = 16  # characters of a seed
 # What grading needs and a student's self-check does not.
 _GRADING_NEEDS = ("ipython", "libcst", "markdown-it-py", "python-dateutil", "pyyaml", "tzdata")
 
@@ -56,8 +58,10 @@ def seal(assignment: Assignment) -> Sealed:
 
 
 def bundle_seed(assignment: Assignment) -> str:
-    """A seed for this assignment alone. The hash is a slow one, as a course's seed may be short."""
+    """A seed for this assignment alone, from which the course's cannot be found."""
     seed, name = assignment.course.config.seed.encode(), assignment.name.encode()
+    if len(seed) < _UNGUESSABLE:  # trying every short seed would undo any hash
+        return secrets.token_hex(16)
     return hashlib.scrypt(seed, salt=b"bundle " + name, n=2**14, r=8, p=1, dklen=16).hex()
 
 

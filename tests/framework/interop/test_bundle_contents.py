@@ -49,6 +49,12 @@ def test_a_bundle_gives_away_nothing_of_other_assignments_or_of_students(course)
     assert config["seed"] != bundle_seed(Course(course).assignment("other"))
 
 
+def test_a_short_seed_cannot_be_found_by_trying_each(tmp_path):
+    write(tmp_path, {"grading.yml": "seed: 2027\nassignments: {a: {questions: {q: 1}}}"})
+    assignment = Course(tmp_path).assignment("a")
+    assert bundle_seed(assignment) != bundle_seed(assignment)
+
+
 def examine(course, home, code, email):
     shutil.unpack_archive(course / "out/stats-gradescope.zip", home / "source")
     about = {"created_at": "2027-03-07T12:00:00+00:00", "users": [{"email": email}]}
