@@ -38,6 +38,7 @@ MAX_TRIPS = 20_000  # for one test on the solution. A student's code may need te
 _DRIVER_TRIPS = 2_000  # a given function that needs more runs beside the student's code
 _MAX_FAILURES = 2  # after these the score is held anyway, so no test gets a second try
 _MAX_RESTARTS = 20
+_SOLUTION_RESTARTS = 3  # each judge repeats these before it grades anyone
 _FROM_CONFIRMER = msgspec.msgpack.Decoder(ToStudent | Confirmed)
 _DRAWING = re.compile(r"(plt|pyplot|sns|fig|ax\d?)\.")
 _FILE_ARGUMENT = re.compile(r"""(?<![\w.])(?!open\b|Path\b)(\w+)\((?:\w+=)?['"](?:\./)?([^'"]+)""")
@@ -71,13 +72,17 @@ class ConfirmingRun:
 
     def of_solution(self) -> Baselines:
         """Learn which tests can be confirmed at all."""
-        baselines: Baselines = {}
-        for run in self.passes:
-            found = self._with_drivers_apart(run) or self._attempt(
-                run, Liberties(), MAX_TRIPS, True
-            )
-            baselines[run.turn.key] = found.taken if found else None
-        return baselines
+        return {run.turn.key: self._baseline(run) for run in self.passes}
+
+    def _baseline(self, run: Ran) -> Liberties | None:
+        self._catch_up(run)
+        may_differ = not self._is_exact and self._restarts < _SOLUTION_RESTARTS
+        found = self._with_drivers_apart(run)
+        found = found or self._attempt(run, Liberties(), MAX_TRIPS, solved=True)
+        if found and found.taken.may_fail and may_differ:  # it may need a cell that was left out
+            self._start_again(run)
+            found = self._attempt(run, Liberties(), MAX_TRIPS, solved=True)
+        return found.taken if found else None
 
     def _with_drivers_apart(self, run: Ran) -> Confirmed | None:
         """A given function may be what measures the error, so it is the test's own if it can be."""

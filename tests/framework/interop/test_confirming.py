@@ -279,6 +279,13 @@ def test_forgeries_on_an_otter_bundle_whose_solution_shortens_the_given_code(hom
     assert found == {"helper": (1, False), "tolerance": (1, False), "right": (1, True)}
 
 
+def test_a_pass_that_rests_on_a_cell_with_a_figure_is_confirmed(home):
+    drawing = cell("from unittest.mock import Mock\nseen.append(1)\nax = Mock()\nax.plot(seen)")
+    cells = [answer("seen = []", "a"), drawing, graded("assert seen == [1]", "q")]
+    save(home / "drawn/source/drawn/a.ipynb", cells)
+    assert "confirmed" not in run_import("nbgrader", home / "drawn", "--course", home)
+
+
 def test_a_held_back_file_cannot_be_copied_during_an_earlier_test(home):
     cases = [{"code": ">>> f() >= 0\nTrue"}, {"code": ">>> f() == int(open('key').read())\nTrue"}]
     cases.append({"code": ">>> max == 5\nTrue"})  # a variable, in spite of its name
