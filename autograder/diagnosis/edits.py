@@ -5,11 +5,12 @@ Edits are given in rounds, from the smallest to the largest.
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from autograder.course.solution import Function
+from autograder.diagnosis.mix_ups import MixUps
 from autograder.diagnosis.mutants import Change, replaced, slips
 from autograder.diagnosis.rearrangements import rearranged
 from autograder.diagnosis.statement_edits import (
@@ -65,9 +66,11 @@ _CONSTANT_RETURNS = ("0", "False", "True", "[]")
 
 
 class Editor:
-    """Gives the edits of one function. `fields` are its class's attributes, if it has one."""
+    """Gives the edits of one function. `fields` and `methods` are its class's, if it has one."""
 
-    def __init__(self, function: Function, fields: list[str], numeric: bool) -> None:
+    def __init__(
+        self, function: Function, fields: list[str], numeric: bool, methods: Sequence[str] = ()
+    ) -> None:
         self.function, self.fields = function, fields
         self.templates = (*_NUDGES, *(_NUMERIC if numeric else _PLAIN))
         nodes = list(ast.walk(function))
@@ -81,6 +84,12 @@ class Editor:
         self.variables = [name for name in self.first_set if name not in ("self", "_")]
         read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
         self.unused = [name for name in self.variables if name not in read]
+        # To unpack more than is needed, or to ignore a loop's counter, is no sign of a slip.
+        counters = [node.target for node in nodes if isinstance(node, ast.For | ast.comprehension)]
+        unpacked = [part for node in nodes if isinstance(node, ast.Tuple) for part in node.elts]
+        spare = {name.id for name in counters + unpacked if isinstance(name, ast.Name)}
+        self.forgotten = [name for name in self.unused if name not in spare]
+        self.mix_ups = MixUps(function, self.first_set, self.unused, [*fields, *methods])
         self.inputs = {*parameters, *(f"self.{field}" for field in fields)}
         returns = [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
         self.returned = {ast.unparse(value) for value in returns}
@@ -95,9 +104,19 @@ class Editor:
 
     def edits(self, round_number: int) -> Iterator[Change]:
         """Copies of the function, each with one edit of this round's size."""
+        mix_ups = self.mix_ups
         rounds: list[list[BlockOperators]] = [
-            [within(self._forgotten), within(self._one_symbol), indentation, self._missing_return],
-            [within(self._off_by_one), within(rearranged), whole_statements],
+            [
+                *map(within, (mix_ups.unused_variable, self._forgotten, self._one_symbol)),
+                indentation,
+                self._missing_return,
+            ],
+            [
+                *map(within, (mix_ups.other_arguments, mix_ups.missing_argument)),
+                *map(within, (mix_ups.position_for_item, mix_ups.missing_offset)),
+                *map(within, (self._off_by_one, mix_ups.similar_variable, rearranged)),
+                whole_statements,
+            ],
             [within(self._one_more_step), within(self._another_name), self._early_return],
             [within(self._another_operator), within(self._with_a_variable)],
             [within(self._wrapped), within(self._another_value)],
@@ -108,7 +127,8 @@ class Editor:
 
     def _forgotten(self, node: ast.AST) -> Iterator[ast.AST]:
         """A use for a variable that has none, a copy of an argument, or a missing keyword."""
-        unused = [_parsed(name) for name in self.unused]
+        line = getattr(node, "lineno", 0)
+        unused = [_parsed(name) for name in self.forgotten if self.first_set[name] <= line]
         match node:
             case ast.Constant(int() | float() | None):
                 yield from unused
@@ -131,6 +151,9 @@ class Editor:
         if not isinstance(node, ast.stmt | ast.BinOp):
             yield from slips(node)
         match node:
+            case ast.BoolOp(_, [ast.Compare(_, _, [_]) as first, ast.Constant() as second]):
+                compared = replaced(first, "comparators", [second])  # x == "a" or "b"
+                yield replaced(node, "values", [first, compared])
             case ast.Break():
                 yield ast.Continue()
             case ast.Continue():
@@ -156,13 +179,15 @@ class Editor:
                 for changed in _in_each_operand(value, _NUDGES):
                     yield replaced(node, "value", changed)
             case ast.Return(ast.expr()) | ast.Assign() | ast.AugAssign():
-                for template in self.templates if self._is_a_result(node) else _NUDGES:
+                for template in self.templates if self._is_a_result(node) else (*_NUDGES, "-_"):
                     yield replaced(node, "value", _filled(template, node.value))
             case ast.For():
                 for template in ("_.copy()", "_[::-1]", "_[1:]", "_[:-1]", "range(len(_))"):
                     yield replaced(node, "iter", _filled(template, node.iter))
             case ast.If() | ast.While() | ast.IfExp():
                 yield replaced(node, "test", _filled("not _", node.test))
+            case ast.Constant(float()):  # a default value, written in place of the setting
+                yield from (value for value in self.values if ast.unparse(value) in self.inputs)
             case ast.Name() | ast.Attribute() if self._is_a_value(node):
                 if ast.unparse(node) in self.inputs:
                     yield from (_filled(template, node) for template in _SCALINGS)

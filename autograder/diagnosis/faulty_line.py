@@ -5,7 +5,7 @@ Edited code runs in the student's own sandbox, against the same checks. Only the
 
 import ast
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -27,11 +27,13 @@ from autograder.sandbox.client import Fault
 # The search is bounded by a count, so that it ends alike on every machine. A unit is about a
 # millisecond of CPU.
 BUDGET = 400
-_UNITS_PER_EDIT = 0.2
-_UNITS_PER_RUN = 0.2
-_UNITS_PER_EXCHANGE = 0.2
+_NODES_PER_UNIT = 500  # of a function that is edited and compiled
+_UNITS_PER_RUN = 0.3
+_UNITS_PER_EXCHANGE = 0.08
+# A run's first bytes cost more, as they come in small arrays that are packed one by one.
+_FIRST_BYTES, _FIRST_BYTES_PER_UNIT = 6000, 10_000
 _TEST_STEPS_PER_UNIT = 200
-_BYTES_PER_UNIT = 150_000
+_BYTES_PER_UNIT = 200_000
 _UNITS_PER_RESTART = 60
 _MAX_SECONDS = 1  # a backstop, for code or checks that are far slower than their size suggests
 _SECONDS_PER_RUN = 0.25
@@ -55,10 +57,14 @@ class Repair:
     versions: Versions  # every function that differs from the student's, with earlier repairs
 
 
-def units_of(effort: Effort) -> float:
-    """What one run of a check costs."""
-    units = _UNITS_PER_RUN + _UNITS_PER_EXCHANGE * effort.exchanges
-    return units + effort.size / _BYTES_PER_UNIT + effort.test_steps / _TEST_STEPS_PER_UNIT
+def units_of(effort: Effort, exchanges: int | None = None) -> float:
+    """What one run of a check costs, if it ends after this many exchanges."""
+    whole = max(effort.exchanges, 1)
+    share = 1 if exchanges is None else max(exchanges, 1) / whole
+    size = effort.size * share
+    for_bytes = min(size, _FIRST_BYTES) / _FIRST_BYTES_PER_UNIT + size / _BYTES_PER_UNIT
+    for_steps = _UNITS_PER_EXCHANGE * whole + effort.test_steps / _TEST_STEPS_PER_UNIT
+    return _UNITS_PER_RUN + for_bytes + share * for_steps
 
 
 class _OutOfBudget(Exception):
@@ -88,7 +94,8 @@ class LineSearch:
     """The search in one question.
 
     `functions` are those to edit, of which `cleared` have passed other checks. `start` holds the
-    repairs of earlier questions. `costs` has the question's checks, the likeliest to fail first.
+    repairs of earlier questions. `efforts` has the question's checks, the likeliest to fail first.
+    `guards` gives some checks of other questions that use a function, and that passed.
     """
 
     def __init__(
@@ -97,13 +104,14 @@ class LineSearch:
         functions: list[StudentFunction],
         cleared: set[StudentFunction],
         start: Versions,
-        costs: dict[Check, float],
+        efforts: dict[Check, Effort],
+        guards: Callable[[StudentFunction], dict[Check, Effort]],
         units: float,
     ) -> None:
         self.process, self.functions, self.start = process, functions, start
         self.units = units  # what is left to spend
-        self._cleared, self._costs = cleared, costs
-        self._checks = list(costs)  # the one that failed last comes first
+        self._cleared, self._efforts, self._guards = cleared, dict(efforts), guards
+        self._checks = list(efforts)  # the one that failed last comes first
         self._compilers = {f: FunctionCompiler(f) for f in (*functions, *start)}
         self._steps = _FEW_STEPS
         self._clock = _Clock(process)
@@ -141,7 +149,7 @@ class LineSearch:
             )
             if repair is None:
                 return None
-            self.units += sum(self._costs.values())
+            self.units += sum(units_of(self._efforts[check]) for check in self._checks)
             # Code that keeps state may have begun to pass by itself.
             return repair if self._first_failure(self.start) else None
         except _OutOfBudget:
@@ -153,10 +161,23 @@ class LineSearch:
         target = self._checks[0]
         for repair, swaps in self._edits(start, rounds):
             if self._run(target, swaps).verdict == "passed":
-                if not self._first_failure(repair.versions, passed=target):
+                if self._first_failure(repair.versions, passed=target):
+                    partial.append(repair)
+                elif not self._breaks_another_question(repair):
                     return repair
-                partial.append(repair)
         return None
+
+    def _breaks_another_question(self, repair: Repair) -> bool:
+        """An edit can pass a check by spoiling the function through which the check looks."""
+        guards = self._guards(repair.function)
+        self._efforts |= guards
+        self.units += sum(map(units_of, guards.values()))  # a find is worth checking to the end
+        before, after = (self._swaps(v, _MANY_STEPS) for v in (self.start, repair.versions))
+        return any(
+            self._run(check, after).verdict != "passed"
+            and self._run(check, before).verdict == "passed"
+            for check in guards
+        )
 
     def _two_edits(self, partial: list[Repair]) -> Repair | None:
         if not partial:
@@ -177,8 +198,9 @@ class LineSearch:
         for round_number in rounds:
             for function, editor in editors.items():
                 delay = _LATER if function in self._cleared else 0
+                units = len(list(ast.walk(function.node))) / _NODES_PER_UNIT
                 for change in editor.edits(round_number - delay):
-                    self._spend(_UNITS_PER_EDIT)
+                    self._spend(units)
                     code = self._compilers[function].compile(change.node, self._steps)
                     if code and code not in tried:
                         tried.add(code)
@@ -208,12 +230,15 @@ class LineSearch:
         return None
 
     def _run(self, check: Check, swaps: list[bytes]) -> Outcome:
-        self._spend(self._costs[check])
+        self._spend(0)
+        meter = self.process.child().meter
+        before = meter.exchanges
         options = RunOptions(swaps=tuple(filter(None, swaps)), seconds=_SECONDS_PER_RUN)
         try:
             outcome = self._runner.run_check(check, self.process, options)
         except Fault:  # an edit can return what no author thought of
             outcome = Outcome("crashed")
+        self.units -= units_of(self._efforts[check], (meter.exchanges - before) // 2)
         if outcome.verdict in ("timeout", "over_limit", "crashed"):
             self.units -= _UNITS_PER_RESTART
         return outcome
@@ -230,7 +255,9 @@ def _editor(function: StudentFunction, version: Function, numeric: bool) -> Edit
         match node:
             case ast.Attribute(ast.Name("self"), name, ast.Store()):
                 fields.append(name)
-    return Editor(version, list(dict.fromkeys(fields)), numeric)
+    members = function.owner.body if function.owner else []
+    methods = [m.name for m in members if isinstance(m, Function) and m is not function.node]
+    return Editor(version, list(dict.fromkeys(fields)), numeric, methods)
 
 
 def _ran_out(outcome: Outcome) -> bool:

@@ -15,6 +15,9 @@ def rearranged(node: ast.AST) -> Iterator[ast.AST]:
             yield ast.BinOp(right, operator, left)
             if isinstance(left, ast.BinOp):  # brackets, as in 1 / 2 * m
                 yield ast.BinOp(left.left, left.op, ast.BinOp(left.right, operator, right))
+                if isinstance(last := left.right, ast.BinOp):  # as in w - rate * a + b
+                    grouped = replaced(last, "right", ast.BinOp(last.right, operator, right))
+                    yield replaced(left, "right", grouped)
             yield from _applied_before_the_call(left, operator, right)
             if isinstance(right, ast.BinOp):
                 yield ast.BinOp(ast.BinOp(left, operator, right.left), right.op, right.right)

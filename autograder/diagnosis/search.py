@@ -3,7 +3,7 @@
 import ast
 import hashlib
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from autograder.checks.check import Check
@@ -16,7 +16,7 @@ from autograder.diagnosis.faulty_line import (
     Versions,
     units_of,
 )
-from autograder.diagnosis.practice import Practice
+from autograder.diagnosis.practice import Effort, Practice
 from autograder.diagnosis.student_code import (
     StudentFunction,
     functions_behind,
@@ -30,6 +30,7 @@ from autograder.result import Question
 
 _MAX_REMEMBERED = 20_000
 _MAX_NODES = 2000  # in a function that is edited
+_GUARDS = 2  # checks of other questions that a repair must not break
 _FIRST_SHARE = 0.7  # of what is left, for a question that is not the last
 # Without a sandbox, code is edited only if it keeps to these packages, and has none of these names.
 _HARMLESS_PACKAGES = ARRAY_PACKAGES | {"math", "random", "statistics", "copy", "heapq", "typing"}
@@ -109,9 +110,9 @@ class Searcher:
         units = float(BUDGET)
         with self.runner.process(loaded.program) as process:
             for number, question in enumerate(due):
-                costs = self._costs(question.name, passed)
+                efforts = self._efforts(question.name, passed)
                 reached = functions_behind(
-                    loaded, self._names_used(c for c in costs if c not in passed)
+                    loaded, self._names_used(c for c in efforts if c not in passed)
                 )
                 suspects = [editable[f.name] for f in reached if f.name in editable]
                 if not suspects or not places.keys() >= set(question.caused_by):
@@ -120,7 +121,8 @@ class Searcher:
                 later = [other for other in due[number + 1 :] if not other.caused_by]
                 share = units * _FIRST_SHARE if later else units
                 start: Versions = repairs[-1].versions if repairs else {}
-                search = LineSearch(process, suspects, cleared, start, costs, share)
+                guards = partial(self._guards, [c for c in passed if c not in efforts])
+                search = LineSearch(process, suspects, cleared, start, efforts, guards, share)
                 earlier = [repair for repair in repairs if repair.function in suspects]
                 repair = self._repair(question, search, earlier)
                 units -= share - search.units
@@ -130,10 +132,20 @@ class Searcher:
                         repairs.append(repair)
         return places
 
-    def _costs(self, question: str, passed: list[Check]) -> dict[Check, float]:
+    def _efforts(self, question: str, passed: list[Check]) -> dict[Check, Effort]:
         """The question's checks: first those that failed, from the cheapest up."""
-        costs = {c: units_of(self.practice.effort(c)) for c in self.practice.checks_of(question)}
-        return {c: costs[c] for c in sorted(costs, key=lambda c: (c in passed, costs[c]))}
+        efforts = {
+            check: self.practice.effort(check) for check in self.practice.checks_of(question)
+        }
+        order = sorted(efforts, key=lambda check: (check in passed, units_of(efforts[check])))
+        return {check: efforts[check] for check in order}
+
+    def _guards(self, checks: list[Check], function: StudentFunction) -> dict[Check, Effort]:
+        """The smallest of these checks that use the function, and can run on either seed."""
+        baselines = self.runner.baselines
+        using = [check for check in checks if function.name in baselines[check.id].touched]
+        using.sort(key=lambda check: (baselines[check.id].calls, baselines[check.id].size))
+        return {c: self.practice.effort(c) for c in using[:_GUARDS] if self.practice.can_run(c)}
 
     def _repair(
         self, question: Question, search: LineSearch, earlier: list[Repair]

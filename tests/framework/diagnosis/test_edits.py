@@ -49,6 +49,28 @@ def test_a_beginners_slip_is_one_edit_from_right(wrong, right, line):
     assert ast.dump(function) == before
 
 
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("best_model = x|model = n|return g(model)", "return g(best_model)"),
+        ("X, y = x|Xv, yv = n|g(X, y)|return g(X, y)", "return g(Xv, yv)"),
+        ("X, y = x|g(X[:n], y[:n])|return h(X, y)", "return h(X[:n], y[:n])"),
+        ("X, y = x|return h(X[:n], y[:n])", "return h(X, y)"),
+        ("g(x[0], x[1], n[0])|return g(x[0], x[1])", "return g(n[0], n[1])"),
+        ("i = g(len(x), n).argmin()|return i, 0", "return x[i], 0"),
+        ("g(x[:n])|m = 2|return x[n:m]", "return x[n:m + n]"),
+        ("h(n)|return g(x, 1)", "return g(x, 1, n)"),
+        ("g(n)|return x == 'a' or 'b'", "return x == 'a' or x == 'b'"),
+        ("return x - n * a + b", "return x - n * (a + b)"),
+        ("return x + n * self.l1_loss()", "return x + n * self.l2_loss()"),
+    ],
+)
+def test_a_mix_up_in_the_last_line_is_mended_in_the_first_two_rounds(wrong, right):
+    editor = Editor(parsed(wrong), [], numeric=True, methods=["l1_loss", "l2_loss"])
+    edited = [ast.dump(edit.node) for number in range(2) for edit in editor.edits(number)]
+    assert ast.dump(parsed("|".join([*wrong.split("|")[:-1], right]))) in edited
+
+
 def test_an_endless_loop_runs_out_of_steps():
     function = StudentFunction(parsed("while x:| n += 1|return n"), None, Source("a.py", None, ""))
     counted = FunctionType(marshal.loads(FunctionCompiler(function).compile(function.node, 50)), {})

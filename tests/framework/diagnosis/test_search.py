@@ -147,6 +147,28 @@ def test_no_search_leaves_the_scores_as_they_are_and_a_later_run_searches(graded
     assert lines(results(tmp_path / "out")["axis"]) == lines(graded[1]["axis"])
 
 
+def test_an_edit_that_breaks_another_question_is_no_repair(tmp_path):
+    reference = "def f(x):\n    return x + 1\ndef g(x):\n    return x * x\n"
+    suite = """
+import pytest
+@pytest.mark.question("f")
+def test_f(student):
+    assert student.f(4) == 5
+@pytest.mark.question("g")
+def test_g(student):
+    assert student.f(4) != 5 or student.g(3) == 9
+"""
+    config = "seed: 1\nassignments: {m: {questions: {f: 1, g: 1}}}"
+    files = {
+        "grading.yml": config,
+        "solutions/m/m.py": reference,
+        "tests/hidden/m/test_m.py": suite,
+    }
+    answer = {"a.py": reference.replace("x * x", "x.bit_length()")}
+    result = grade(write(tmp_path / "course", files), "m", answer)[0]["a"]
+    assert result["score"] == 1 and "return x + 1" not in lines(result)
+
+
 def test_one_message_reaches_a_group_now_and_under_another_seed(tmp_path):
     course = write(tmp_path / "course", COURSE)
     few = {name: CLASS[name] for name in ("hopeless.py", "hopeless_too.py", "axis.py")}
