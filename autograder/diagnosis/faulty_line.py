@@ -241,6 +241,8 @@ class LineSearch:
         self.units -= units_of(self._efforts[check], (meter.exchanges - before) // 2)
         if outcome.verdict in ("timeout", "over_limit", "crashed"):
             self.units -= _UNITS_PER_RESTART
+        if outcome.verdict == "timeout":
+            self.units -= 1000 * _SECONDS_PER_RUN
         return outcome
 
     def _spend(self, units: float) -> None:

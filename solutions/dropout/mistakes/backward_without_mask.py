@@ -1,5 +1,5 @@
-"""Your backward pass ignores the mask and lets the gradient through everywhere. A dropped element
-had no effect on the output, so it gets no gradient."""
+"""Your backward pass lets the gradient through everywhere: the mask is left out, or something is
+added after it. A dropped element had no effect on the output, so it gets no gradient."""
 
 from dropout import Dropout as Plain
 from dropout import InvertedDropout as Inverted

@@ -1,5 +1,5 @@
 """Your training pass drops either nothing or everything. Is the mask made of 0s and 1s, is it
-applied, and is train_flg tested the right way round?"""
+applied with nothing added after it, and is train_flg tested the right way round?"""
 
 from dropout import Dropout as Plain
 from dropout import InvertedDropout as Inverted

@@ -1,5 +1,5 @@
-"""You judge each network by its lowest validation loss in any epoch. Use the one after the last
-epoch."""
+"""You judge each network by its validation loss in an earlier epoch, such as the first or the best.
+Use the one after the last epoch."""
 
 import numpy as np
 from overfitting_lab import train

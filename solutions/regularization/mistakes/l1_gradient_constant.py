@@ -1,5 +1,5 @@
-"""Your L1 gradient is the same for every weight. Where w is negative, |w| slopes the other way:
-use the sign."""
+"""Your L1 gradient is the same for negative weights as for positive ones. Where w is negative, |w|
+slopes the other way: use the sign."""
 
 import numpy as np
 from regularization import RegularizedWeightUpdate as Right
