@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import cycle
 from pathlib import Path
 
-from autograder.authoring.auditor import Auditor, Solution, open_auditor
+from autograder.authoring.auditor import Auditor, CorrectWork, open_auditor
 from autograder.authoring.recording import stub_of
 from autograder.checks.spec import spec_of
 from autograder.course.config import read_yaml
@@ -26,14 +26,14 @@ from autograder.result import Result
 
 
 @dataclass
-class Finding:
+class Criterion:
     """One thing that the audit checks. It holds if there are no problems."""
 
     claim: str
     problems: list[str] = field(default_factory=list)
 
 
-def audit(assignment: Assignment, seeds: int, jobs: int | None = None) -> Iterator[Finding]:
+def audit(assignment: Assignment, seeds: int, jobs: int | None = None) -> Iterator[Criterion]:
     """Each part of the audit, as it finishes."""
     spec, alternatives = spec_of(assignment), {}
     for path in assignment.variants("alternatives"):
@@ -48,14 +48,16 @@ def audit(assignment: Assignment, seeds: int, jobs: int | None = None) -> Iterat
 
         judges.wait()
         problems = graded({"reference": spec.reference}, _failed_checks)
-        yield Finding("The reference earns everything", problems)
-        yield Finding("The stub earns nothing", graded({"stub": stub_of(spec)}, _free_points))
+        yield Criterion("The reference earns everything", problems)
+        yield Criterion("The stub earns nothing", graded({"stub": stub_of(spec)}, _free_points))
         problems = graded(alternatives, _failed_checks)
-        yield Finding(f"Each alternative earns everything ({len(alternatives)})", problems)
+        yield Criterion(f"Each alternative earns everything ({len(alternatives)})", problems)
         problems = graded(mistakes, _undiagnosed)
-        yield Finding(f"Each mistake loses points and is diagnosed ({len(mistakes)})", problems)
+        yield Criterion(f"Each mistake loses points and is diagnosed ({len(mistakes)})", problems)
         yield _mutants(assignment, judges)
-        yield _seeds([Solution(name, files) for name, files in alternatives.items()], seeds, judges)
+        yield _seeds(
+            [CorrectWork(name, files) for name, files in alternatives.items()], seeds, judges
+        )
 
 
 def _problems(result: Result, judge: Callable[[Result], list[str]]) -> list[str]:
@@ -118,7 +120,7 @@ def _mutants_to_catch(assignment: Assignment) -> Iterator[_FileMutant]:
                 yield _FileMutant(file, mutant)
 
 
-def _mutants(assignment: Assignment, judges: Pool[Auditor]) -> Finding:
+def _mutants(assignment: Assignment, judges: Pool[Auditor]) -> Criterion:
     path = assignment.solution_dir / "equivalent.yml"
     excused, mutants = _equivalent_mutants(path), list(_mutants_to_catch(assignment))
     runs = []
@@ -132,7 +134,7 @@ def _mutants(assignment: Assignment, judges: Pool[Auditor]) -> Finding:
         problems.append(f"{path.name} lists what is not a surviving mutant: {key}")
     caught, equivalent = len(mutants) - len(survivors), len(survivors) - len(unexplained)
     claim = f"{caught} of {len(mutants)} mutants are caught, and {equivalent} equivalent"
-    return Finding(claim, problems)
+    return Criterion(claim, problems)
 
 
 def _equivalent_mutants(path: Path) -> set[str]:
@@ -152,7 +154,7 @@ def _describe(survivor: _FileMutant, path: Path) -> str:
     )
 
 
-def _seeds(alternatives: list[Solution], seeds: int, judges: Pool[Auditor]) -> Finding:
+def _seeds(alternatives: list[CorrectWork], seeds: int, judges: Pool[Auditor]) -> Criterion:
     """Each seed tries the reference, and the next alternative in turn."""
     turns = cycle(alternatives)
     runs = [judges.call(Auditor.reseeded, f"audit {n}", next(turns, None)) for n in range(seeds)]
@@ -164,4 +166,4 @@ def _seeds(alternatives: list[Solution], seeds: int, judges: Pool[Auditor]) -> F
         f"{check} is flaky: it fails {who} on {len(seen)} of the seeds\n{seen[0]}"
         for (check, who), seen in details.items()
     ]
-    return Finding(f"No check is flaky over {seeds} seeds", problems)
+    return Criterion(f"No check is flaky over {seeds} seeds", problems)

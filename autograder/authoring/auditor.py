@@ -14,7 +14,7 @@ from autograder.sandbox.client import Sandbox
 
 
 @dataclass(frozen=True)
-class Solution:
+class CorrectWork:
     """A correct piece of work: the reference or an alternative."""
 
     name: str
@@ -22,7 +22,7 @@ class Solution:
 
 
 @dataclass(frozen=True)
-class Failure:
+class UnfairFailure:
     """A check that a correct solution failed."""
 
     check: str
@@ -52,7 +52,7 @@ class Auditor:
                 self.runner.run_check(check, process).verdict == "passed" for check in checks
             )
 
-    def reseeded(self, seed: str, alternative: Solution | None) -> list[Failure]:
+    def reseeded(self, seed: str, alternative: CorrectWork | None) -> list[UnfairFailure]:
         """The checks that the reference, or this alternative, fails under another course seed."""
         runner, failures = self.runner.on_seed(seed), []
         with runner.reference_as_student() as process:
@@ -60,13 +60,13 @@ class Auditor:
                 try:
                     runner.set_baseline(check, process)
                 except AutograderError as error:
-                    failures.append(Failure(check.id, "the reference", str(error)))
+                    failures.append(UnfairFailure(check.id, "the reference", str(error)))
         if alternative:
             with self._process(alternative.files) as process:
                 for check in (check for check in self.hidden if check.id in runner.baselines):
                     outcome = runner.run_check(check, process)
                     if outcome.verdict != "passed":
-                        failures.append(Failure(check.id, alternative.name, outcome.detail))
+                        failures.append(UnfairFailure(check.id, alternative.name, outcome.detail))
         return failures
 
 

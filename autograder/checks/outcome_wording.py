@@ -13,7 +13,7 @@ import pytest
 from autograder.checks.broken_rule import BrokenRule
 from autograder.checks.compare import Mismatch
 from autograder.checks.outcome import Outcome
-from autograder.remote.call_log import Call, CallLog, Failure
+from autograder.remote.call_log import Call, CallFailure, CallLog
 from autograder.remote.proxy import Proxy, is_module
 from autograder.sandbox.client import Died
 
@@ -78,7 +78,7 @@ def remedy_for(error: BaseException, proxies: Iterable[Proxy], log: CallLog) -> 
     )
 
 
-def _blame_the_code(outcome: Outcome, failure: Failure) -> None:
+def _blame_the_code(outcome: Outcome, failure: CallFailure) -> None:
     raised, call = failure.raised, failure.call
     name = raised.classes[0] if raised.classes else "an exception"
     summary = f"{name}: {raised.text[:1000]}".removesuffix(": ")

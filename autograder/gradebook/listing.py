@@ -46,7 +46,7 @@ def _notes(grade: Grade, version: str) -> Iterator[str]:
     yield from grade.result.flags
 
 
-def term_table(assignments: Sequence[Assignment], people: Sequence[term.Row]) -> Iterator[str]:
+def term_table(assignments: Sequence[Assignment], people: Sequence[term.TermRow]) -> Iterator[str]:
     """One line a person, and a column for each assignment."""
     if not people:
         yield "The gradebook has nothing yet. Run `autograder grade` first."

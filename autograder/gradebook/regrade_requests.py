@@ -9,7 +9,7 @@ from autograder.gradebook.database import Gradebook
 from autograder.gradebook.marking_tables import regrades
 
 
-class Request(NamedTuple):
+class RegradeRequest(NamedTuple):
     id: int
     assignment: str
     prefix: str  # how the ids of the students in question begin
@@ -20,12 +20,12 @@ def add(book: Gradebook, assignment: Assignment, prefix: str) -> None:
         connection.execute(regrades.insert(), {"assignment": assignment.name, "prefix": prefix})
 
 
-def waiting(book: Gradebook, assignment: Assignment) -> list[Request]:
+def waiting(book: Gradebook, assignment: Assignment) -> list[RegradeRequest]:
     query = sql.select(regrades).filter_by(assignment=assignment.name).order_by(regrades.c.id)
     with book.reading() as connection:
-        return [Request(*row) for row in connection.execute(query)]
+        return [RegradeRequest(*row) for row in connection.execute(query)]
 
 
-def finish(book: Gradebook, requests: list[Request]) -> None:
+def finish(book: Gradebook, requests: list[RegradeRequest]) -> None:
     with book.engine.begin() as connection:
         connection.execute(regrades.delete().where(regrades.c.id.in_([r.id for r in requests])))

@@ -128,7 +128,7 @@ class RubricStore:
         chosen = rubric.chosen(selection)
         same_items = chosen == seen.chosen(selection) and len(chosen) == len(selection.items)
         if not same_items or rubric.from_full_marks != seen.from_full_marks:
-            raise staff_decisions.Unseen(
+            raise staff_decisions.DecidedMeanwhile(
                 "the rubric changed after you opened this answer. Check the items, and save again"
             )
         if sent.score is None or sent.score == rubric.score(selection, self.max_score):

@@ -19,7 +19,7 @@ from autograder.result import Question
 MAX_COMMENT = 20_000
 
 
-class Unseen(AutograderError):
+class DecidedMeanwhile(AutograderError):
     """Something was decided, by anyone, after the author of this decision last looked."""
 
 
@@ -43,7 +43,7 @@ def decide(
     """Record one decision, and return its id; None if it changes nothing.
 
     `seen` is `newest_decision` as it was when its author looked. A later decision on the same
-    thing is never replaced: Unseen is raised.
+    thing is never replaced: DecidedMeanwhile is raised.
     """
     check(assignment, mark)
     with book.writing(assignment):
@@ -75,7 +75,9 @@ def _record_if_new(
     if earlier and _substance(earlier) == _substance(mark):
         return None
     if earlier and seen is not None and earlier.id > seen:
-        raise Unseen(f"{earlier.made_by} changed this {mark.kind} after you opened the page")
+        raise DecidedMeanwhile(
+            f"{earlier.made_by} changed this {mark.kind} after you opened the page"
+        )
     if mark.kind == "extension":
         _check_that_it_extends(assignment, mark, grade)
     if mark.kind == "mark" and mark.score is not None:

@@ -24,7 +24,7 @@ class Score:
 
 
 @dataclass(eq=False)
-class Row:
+class TermRow:
     """One person."""
 
     student: str  # an id that holds all term; empty if they have none
@@ -42,7 +42,7 @@ def people(
     book: Gradebook,
     assignments: Sequence[Assignment],
     include: Callable[[str], bool] = lambda student: True,
-) -> list[Row]:
+) -> list[TermRow]:
     """Everyone in these assignments whose id passes `include`, by name. It reads no results."""
     rows = _Rows()
     for assignment in assignments:
@@ -56,10 +56,10 @@ class _Rows:
     """Joins each assignment's class to the people met so far: by any lasting id, else by name."""
 
     def __init__(self) -> None:
-        self.rows: list[Row] = []
-        self._by_id: dict[str, set[Row]] = defaultdict(set)
-        self._by_name: dict[str, set[Row]] = defaultdict(set)
-        self._kinds: dict[Row, set[str]] = defaultdict(set)  # of the ids that each is known by
+        self.rows: list[TermRow] = []
+        self._by_id: dict[str, set[TermRow]] = defaultdict(set)
+        self._by_name: dict[str, set[TermRow]] = defaultdict(set)
+        self._kinds: dict[TermRow, set[str]] = defaultdict(set)  # of the ids that each is known by
 
     def add(self, assignment: str, students: dict[str, Identity]) -> None:
         ids = {student: _lasting_ids(student, who) for student, who in students.items()}
@@ -80,19 +80,19 @@ class _Rows:
             kinds = _kinds(ids[student], students[student])
             differs = any(kinds & self._kinds[row] for row in found)
             if differs or not self._join(found, assignment, student):
-                self.rows.append(Row("", "", {assignment: student}))
+                self.rows.append(TermRow("", "", {assignment: student}))
         for row in self.rows:
             if assignment in row.ids:
                 student = row.ids[assignment]
                 self._learn(row, students[student], ids[student])
 
-    def _join(self, found: set[Row], assignment: str, student: str) -> bool:
+    def _join(self, found: set[TermRow], assignment: str, student: str) -> bool:
         if len(found) != 1:
             return False
         (row,) = found
         return row.ids.setdefault(assignment, student) == student
 
-    def _learn(self, row: Row, who: Identity, ids: list[str]) -> None:
+    def _learn(self, row: TermRow, who: Identity, ids: list[str]) -> None:
         row.student = row.student or next(iter(ids), "")
         row.name = row.name or who.name
         self._by_name[_name_key(who.name)].add(row)
@@ -121,7 +121,7 @@ def table(
     book: Gradebook,
     assignments: Sequence[Assignment],
     include: Callable[[str], bool] = lambda student: True,
-) -> list[Row]:
+) -> list[TermRow]:
     """`people`, with their scores."""
     rows = people(book, assignments, include)
     for assignment in assignments:
@@ -132,7 +132,7 @@ def table(
     return rows
 
 
-def as_csv(assignments: Sequence[Assignment], rows: Iterable[Row]) -> bytes:
+def as_csv(assignments: Sequence[Assignment], rows: Iterable[TermRow]) -> bytes:
     """The table as a file. A score that is not final is left out, and named in the last column."""
     names = [assignment.name for assignment in assignments]
     text = io.StringIO()

@@ -49,7 +49,7 @@ def processors() -> int:
 
 @dataclass
 class _Task:
-    call: worker.Call
+    call: worker.EngineCall
     future: Future[Any] = field(default_factory=Future)
     failed_once: bool = False
 
@@ -151,7 +151,7 @@ class Pool(Generic[Engine]):
         **keywords: Arguments.kwargs,
     ) -> Future[T]:
         """Call `function(engine, ...)` in whichever process is free."""
-        task = _Task(worker.Call(function, arguments, keywords))
+        task = _Task(worker.EngineCall(function, arguments, keywords))
         self._tasks.put(task)
         return task.future
 

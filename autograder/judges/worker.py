@@ -17,7 +17,7 @@ from autograder.sandbox.setup import settle
 _leaving = threading.Lock()
 
 
-class Call(NamedTuple):
+class EngineCall(NamedTuple):
     """A task: the engine goes before these arguments."""
 
     function: Callable[..., Any]
@@ -43,7 +43,7 @@ def main() -> None:
     try:
         sandbox = pickle.load(incoming)()  # it boots while the engine imports pytest
         open_engine = pickle.load(incoming)
-        calls: queue.SimpleQueue[Call] = queue.SimpleQueue()
+        calls: queue.SimpleQueue[EngineCall] = queue.SimpleQueue()
         threading.Thread(target=_listen, args=(incoming, calls, sandbox), daemon=True).start()
         opening = open_engine(sandbox)
         settle()
@@ -69,7 +69,7 @@ def _for_the_pool(error: BaseException) -> AutograderError | Fault:
     return Fault(f"{type(error).__name__}: {text}")
 
 
-def _listen(incoming: IO[bytes], calls: queue.SimpleQueue[Call], sandbox: Sandbox) -> None:
+def _listen(incoming: IO[bytes], calls: queue.SimpleQueue[EngineCall], sandbox: Sandbox) -> None:
     """Read tasks in a thread, so that the end of the input stops even a task that is running."""
     try:
         while True:

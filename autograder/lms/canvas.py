@@ -22,7 +22,7 @@ from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Grade
 from autograder.gradebook.release import Seen, why_withheld
 from autograder.gradebook.sent import Sent
-from autograder.lms.canvas_api import PAUSES, Canvas, Refused, Uncertain
+from autograder.lms.canvas_api import PAUSES, Canvas, CanvasRefused, Uncertain
 from autograder.lms.download_formats import PULLED, Pulled
 from autograder.lms.match_students import ExportReport, pair_up, recipient, scaled, scaling
 from autograder.lms.roster import Person
@@ -153,7 +153,7 @@ def pull(address: str, out: Path, dry_run: bool) -> ExportReport:
                     _fetch(canvas, attempt, folder)
                 own.append(replace(listed, folder=folder.name, time=str(attempt.submitted_at)))
             entries += own or [listed]
-        except (Refused, Uncertain) as error:
+        except (CanvasRefused, Uncertain) as error:
             outcome.fail(person, f"left out, as {error}; pull again")
     if not dry_run:
         write_atomically(out / PULLED, msgspec.json.format(msgspec.json.encode(entries)))
@@ -217,7 +217,7 @@ def post(
                 sent.record(book, assignment, "canvas", {user: going})
             try:
                 did = _post_one(canvas, assignment, grade, going.score, now, dry_run)
-            except (Refused, Uncertain) as error:
+            except (CanvasRefused, Uncertain) as error:
                 outcome.fail(person, f"{error}; post again")
                 continue
             changed += bool(did)

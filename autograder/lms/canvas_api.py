@@ -30,7 +30,7 @@ class Uncertain(AutograderError):
     """No clear answer came, so Canvas may or may not have acted on the request."""
 
 
-class Refused(AutograderError):
+class CanvasRefused(AutograderError):
     """Canvas would not do this one thing."""
 
 
@@ -67,7 +67,7 @@ class Canvas:
             answer = _parse(
                 self._send("GET", f"{self._course}/late_policy"), dict[str, _LatePolicy]
             )
-        except Refused:
+        except CanvasRefused:
             return False
         return any(policy.late_submission_deduction_enabled for policy in answer.values())
 
@@ -93,7 +93,7 @@ class Canvas:
                     if file.write(chunk) and file.tell() > MAX_BYTES:
                         break
                 if file.tell() != size:  # such as a sign-in page in the file's place
-                    raise Refused(f"a file came with {file.tell()} bytes instead of {size}")
+                    raise CanvasRefused(f"a file came with {file.tell()} bytes instead of {size}")
         except requests.RequestException:
             raise Uncertain("a download broke off") from None
 
@@ -155,7 +155,7 @@ class Canvas:
         if response.status_code == 401 and signed and "WWW-Authenticate" in response.headers:
             return AutograderError(f"Canvas does not accept the token in {TOKEN}.")
         why = re.findall(r'"message": ?"([^"]*)"', response.text.replace(self._token, "…"))
-        return Refused(": ".join([f"Canvas answered {response.status_code}", *why[:1]])[:300])
+        return CanvasRefused(": ".join([f"Canvas answered {response.status_code}", *why[:1]])[:300])
 
 
 def _is_throttled(response: requests.Response) -> bool:
@@ -188,4 +188,4 @@ def _parse(response: requests.Response, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(response.content, type=kind, strict=False)
     except msgspec.DecodeError as error:
-        raise Refused(f"the answer is not what Canvas's API gives ({error})") from None
+        raise CanvasRefused(f"the answer is not what Canvas's API gives ({error})") from None

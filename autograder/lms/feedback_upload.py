@@ -13,7 +13,7 @@ from autograder.gradebook import grades
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Grade
 from autograder.gradebook.sent import Sent
-from autograder.lms.match_students import Pairing, Record
+from autograder.lms.match_students import GradeSummary, Pairing
 from autograder.lms.roster import Person
 from autograder.reports.feedback import feedback_page
 from autograder.reports.text import number, visible
@@ -79,7 +79,7 @@ def pack_pages(
     return len(packed)
 
 
-def _prefix(person: Person, record: Record, lms: str) -> str:
+def _prefix(person: Person, record: GradeSummary, lms: str) -> str:
     """How the name of their page must start; empty if the LMS would take none."""
     if record.origin.lms == lms and record.origin.prefix:
         return record.origin.prefix

@@ -33,7 +33,7 @@ class ExportReport:
 
 
 @dataclass
-class Record:
+class GradeSummary:
     """The little of a Grade that is needed for the whole class at once."""
 
     student: str
@@ -44,7 +44,7 @@ class Record:
     newest: int  # the id of the last attempt
 
     @classmethod
-    def of(cls, grade: Grade) -> "Record":
+    def of(cls, grade: Grade) -> "GradeSummary":
         identity, newest = grade.enrolment.identity, grade.newest
         if newest and newest.student == grade.student and not newest.origin.group:
             identity = replace(identity, name=newest.origin.label or identity.name)
@@ -56,7 +56,7 @@ class Record:
 class Pairing:
     """Each person in the LMS's list, with their record in the gradebook."""
 
-    records: dict[Person, Record] = field(default_factory=dict)
+    records: dict[Person, GradeSummary] = field(default_factory=dict)
     unmatched_work: bool = False  # some work is nobody's, or may be more students' than we know
 
     def grades(self, book: Gradebook, assignment: Assignment) -> Iterator[tuple[Person, Grade]]:
@@ -68,15 +68,15 @@ def pair_up(
     book: Gradebook, assignment: Assignment, people: list[Person], lms: str, outcome: ExportReport
 ) -> Pairing:
     """Find the record of each of these people. Who has none is noted in `outcome`."""
-    sources: dict[str, dict[str, Record]] = defaultdict(dict)
-    for record in map(Record.of, grades.read(book, assignment)):
+    sources: dict[str, dict[str, GradeSummary]] = defaultdict(dict)
+    for record in map(GradeSummary.of, grades.read(book, assignment)):
         sources[record.identity.lms][record.student] = record
     if not sources:
         raise AutograderError(f"{assignment.name} has no grades yet. Run `autograder grade` first.")
 
     # One person can be in the gradebook twice: missing and later not, or from two downloads.
     pairing = Pairing()
-    candidates: dict[Person, list[Record]] = defaultdict(list)
+    candidates: dict[Person, list[GradeSummary]] = defaultdict(list)
     in_doubt: set[Person] = set()
     for source, records in sources.items():
         matches = match(people, source, {s: record.identity for s, record in records.items()})
@@ -104,8 +104,8 @@ def pair_up(
 
 
 def _choose(
-    person: Person, records: list[Record], in_doubt: bool, lms: str, outcome: ExportReport
-) -> Record | None:
+    person: Person, records: list[GradeSummary], in_doubt: bool, lms: str, outcome: ExportReport
+) -> GradeSummary | None:
     """Work before none, this LMS's before another's, and then the newest."""
     best = max(records, key=lambda r: (not r.absent, r.origin.lms == lms, r.newest), default=None)
     if in_doubt and (not best or best.absent):

@@ -42,7 +42,7 @@ class Call:
 
 
 @dataclass(slots=True)
-class Failure:
+class CallFailure:
     """An exception from the code under test."""
 
     error: BaseException  # as it was raised in the test
@@ -57,7 +57,7 @@ class CallLog:
         self.touched: dict[str, bool] = {}  # the names used, in order, and whether each was called
         self.layers: set[str] = set()  # the classes of the PyTorch modules that were called
         self.guarded_uses: set[str] = set()
-        self.failures: deque[Failure] = deque(maxlen=16)
+        self.failures: deque[CallFailure] = deque(maxlen=16)
         self.unwritten: Call | None = None  # the last call, if it met a stub
         self.printed = ""
         self.broken_by: BaseException | None = None  # what ended the conversation
@@ -104,7 +104,7 @@ class CallLog:
     def add_printed(self, text: str) -> None:
         self.printed = (self.printed + text)[:_MAX_PRINTED]
 
-    def failure_of(self, error: BaseException) -> Failure | None:
+    def failure_of(self, error: BaseException) -> CallFailure | None:
         """None if the test itself raised it."""
         return next((failure for failure in self.failures if failure.error is error), None)
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from autograder.remote import figures, random_states
 from autograder.remote.apply_settings import gradients_as_in
-from autograder.remote.call_log import Call, CallLog, Failure, frozen, without_graphs
+from autograder.remote.call_log import Call, CallFailure, CallLog, frozen, without_graphs
 from autograder.remote.codec import Packer, Unpacker
 from autograder.remote.containers import repeats_in
 from autograder.remote.edits import Attribute, Contents, Place
@@ -278,7 +278,7 @@ class Connection:
             text = f"Your code used more than the {self._terms.memory_mb} MB of memory allowed."
             return self._break_off(Died("over_limit", f"{text}\n{raised.traceback[:2000]}".strip()))
         error = self.objects.exceptions.rebuild(raised, details)
-        self.log.failures.append(Failure(error, raised, call))
+        self.log.failures.append(CallFailure(error, raised, call))
         if classes[:1] == ["NotImplementedError"] and raised.deliberate:
             self.log.unwritten = call
         return error

@@ -33,7 +33,7 @@ class Leave(Struct):
     """End the children and exit, but do not delete the workspace, as the end of input would."""
 
 
-class Ready(Struct):
+class ServerReady(Struct):
     """A server's first message, if all is well."""
 
     isolation: Isolation

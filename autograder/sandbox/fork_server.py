@@ -15,7 +15,7 @@ from typing import NamedTuple, NoReturn
 
 from autograder.errors import AutograderError
 from autograder.sandbox import preload
-from autograder.sandbox.control import Branch, End, Fork, Ready, Refused, receive, send
+from autograder.sandbox.control import Branch, End, Fork, Refused, ServerReady, receive, send
 from autograder.sandbox.setup import Greeting, Serve, get_ready, settle, work_in
 from autograder.sandbox.wire import open_pipes
 from autograder.sandbox.workspace import lay_out, remove
@@ -63,7 +63,9 @@ class ForkServer:
             pages = statm.read().split()
         page = os.sysconf("SC_PAGESIZE")
         self.mapped = int(pages[0]) * page
-        ready = Ready(self.confinement.isolation, int(pages[1]) * page, frozenset(sys.modules))
+        ready = ServerReady(
+            self.confinement.isolation, int(pages[1]) * page, frozenset(sys.modules)
+        )
         send(self.control, ready)
 
     def _answer(self, request: object, descriptors: list[int]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from autograder.errors import AutograderError
 from autograder.sandbox.child import Fault, NoSandbox
-from autograder.sandbox.control import Branch, End, Leave, Ready, Refused, receive, send
+from autograder.sandbox.control import Branch, End, Leave, Refused, ServerReady, receive, send
 
 
 class ServerLink:
@@ -20,7 +20,7 @@ class ServerLink:
         self.closed = False
 
     @cached_property
-    def ready(self) -> Ready:
+    def ready(self) -> ServerReady:
         """Wait until it has started."""
         answer = self.hear()
         if isinstance(answer, Refused):

@@ -25,7 +25,7 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedAccount:
     """A line of `autograder staff list`."""
 
     name: str
@@ -68,13 +68,16 @@ def remove(book: Gradebook, name: str) -> None:
         connection.execute(named_staff.delete().filter_by(id=known.id))
 
 
-def everyone(book: Gradebook) -> list[Listed]:
+def everyone(book: Gradebook) -> list[ListedAccount]:
     now = time.time()
     with book.reading() as connection:
         live = sql.select(sessions.c.staff_id).where(sessions.c.expires_at > now)
         signed_in = set(connection.scalars(live))
         rows = connection.execute(named_staff.select().order_by(named_staff.c.name)).all()
-    return [Listed(row.name, (row.link_expires_at or 0) > now, row.id in signed_in) for row in rows]
+    return [
+        ListedAccount(row.name, (row.link_expires_at or 0) > now, row.id in signed_in)
+        for row in rows
+    ]
 
 
 def redeem(book: Gradebook, secret: str) -> Account | None:

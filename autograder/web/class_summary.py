@@ -15,7 +15,7 @@ from autograder.result import Hold
 _FOLLOWED = (schema.attempts, schema.results, schema.marks, schema.acceptances)
 
 
-class Written(Struct, frozen=True):
+class AnswerStanding(Struct, frozen=True):
     """How one student's written answer stands."""
 
     question: str
@@ -34,7 +34,7 @@ class Standing(Struct, frozen=True):
     max_score: float  # when it was graded
     attempt: int  # the id of the one that counts; 0 if there is none
     submitted_at: float | None
-    written: tuple[Written, ...]  # empty unless there is graded work
+    written: tuple[AnswerStanding, ...]  # empty unless there is graded work
     unmarked: tuple[str, ...]  # the questions that the grade waits for
     holds: tuple[Hold, ...]
     versions: tuple[str, ...]  # of the tests behind each result that could count; "" for a fault
@@ -67,7 +67,7 @@ class Standing(Struct, frozen=True):
         return any(old != version for old in self.versions)
 
 
-def _written(grade: Grade) -> tuple[Written, ...]:
+def _written(grade: Grade) -> tuple[AnswerStanding, ...]:
     attempt = grade.attempt
     if not (attempt and attempt.result and attempt.result.status == "graded"):
         return ()
@@ -77,9 +77,9 @@ def _written(grade: Grade) -> tuple[Written, ...]:
             continue
         mark = mark_on(grade.marks, attempt.digest, question)
         if mark and mark.score is not None:
-            found.append(Written(question.name, question.score, mark.id, mark.made_by))
+            found.append(AnswerStanding(question.name, question.score, mark.id, mark.made_by))
         else:
-            found.append(Written(question.name, question.score, 0, ""))
+            found.append(AnswerStanding(question.name, question.score, 0, ""))
     return tuple(found)
 
 

@@ -75,7 +75,7 @@ class Grading:
             worker.join(10)  # what is left stays in the queue
 
 
-class Trial(NamedTuple):
+class TrialUpload(NamedTuple):
     """Files to grade without storing anything."""
 
     files: Files
@@ -91,13 +91,13 @@ class Worker(threading.Thread):
         self.wake = threading.Event()
         self.finished = threading.Condition()  # notified when results have been recorded
         self.problem = ""  # why nothing can be graded
-        self.trials: deque[Trial] = deque()
+        self.trials: deque[TrialUpload] = deque()
         self.to_search: dict[int, str] = {}  # {attempt: student}
         self.start()
 
     def try_out(self, files: Files) -> Future[Result]:
         """Grade these files ahead of the queue, and write nothing to the gradebook."""
-        trial = Trial(files, Future())
+        trial = TrialUpload(files, Future())
         self.trials.append(trial)
         self.wake.set()
         return trial.result
@@ -170,8 +170,8 @@ class _Shift:
         self.assignment, self.version, self.judges = assignment, version, judges
         self._grading: dict[Future[Result], Attempt] = {}
         self._searching: dict[Future[Result], Attempt] = {}
-        self._trying: dict[Future[Result], Trial] = {}
-        self._requests: list[regrade_requests.Request] = []  # the regrades under way
+        self._trying: dict[Future[Result], TrialUpload] = {}
+        self._requests: list[regrade_requests.RegradeRequest] = []  # the regrades under way
         self._stale: deque[Attempt] = deque()  # what is left of them to hand out
         self._regrading: set[int] = set()  # and to store, by attempt
 

@@ -24,7 +24,7 @@ from autograder.gradebook.web_tables import classes, links, people
 from autograder.web.access import student_id
 from autograder.web.lti import protocol, scores
 from autograder.web.lti.platforms import origin
-from autograder.web.lti.scores import Score
+from autograder.web.lti.scores import LmsScore
 from autograder.web.site import Site, log
 
 TICK_SECONDS = 0.5
@@ -71,11 +71,11 @@ class _Compared:
     standings: dict[int, object] = field(default_factory=dict)  # by link
 
 
-def _taken(link: Link) -> Score:
-    return msgspec.json.decode(link.sent, type=Score) if link.sent else Score()
+def _taken(link: Link) -> LmsScore:
+    return msgspec.json.decode(link.sent, type=LmsScore) if link.sent else LmsScore()
 
 
-def _stored(score: Score) -> str:
+def _stored(score: LmsScore) -> str:
     return msgspec.json.encode(score).decode()
 
 
@@ -202,7 +202,7 @@ def _send(site: Site, assignment: Assignment, link: Link, stamp: float) -> _Outc
         return outcome
     if score.percent is not None:
         sent.record(site.book, assignment, link.line_item, {link.subject: sent.Sent(score.percent)})
-    cell = scores.Cell(link.line_item, link.subject, taken, bool(history), in_lms is not None)
+    cell = scores.LmsCell(link.line_item, link.subject, taken, bool(history), in_lms is not None)
     scores.post(tool, cell, score, stamp)
     return _Outcome(_stored(score), note)
 

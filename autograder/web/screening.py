@@ -31,7 +31,7 @@ WAIT_SECONDS = 20  # for the uploads ahead
 
 
 @dataclass(frozen=True)
-class Survey:
+class Screening:
     """What is in an upload. The default has nothing to object to."""
 
     problem: str = ""  # why there is nothing to grade
@@ -47,9 +47,9 @@ class Screener:
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
 
-    def survey(self, assignment: Assignment, version: str, files: Files) -> Survey:
+    def survey(self, assignment: Assignment, version: str, files: Files) -> Screening:
         if not self._lock.acquire(timeout=WAIT_SECONDS):
-            return Survey()
+            return Screening()
         try:
             if not self._process or self._process.poll() is not None:
                 self._start()
@@ -60,7 +60,7 @@ class Screener:
             return pickle.load(self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):  # it died at a limit
             self._start()
-            return Survey()
+            return Screening()
         finally:
             self._lock.release()
 
@@ -91,18 +91,18 @@ def main() -> None:
             sys.stdout.buffer.flush()
 
 
-def _survey(root: Path, name: str, version: str, files: Files) -> Survey:
+def _survey(root: Path, name: str, version: str, files: Files) -> Screening:
     try:
         look = _way_to_look(root, name, version)
     except AutograderError:  # the assignment is broken, which is no reason to refuse work
-        return Survey()
+        return Screening()
     _end_after(CPU_SECONDS)
     try:
         return look(files)
     except AutograderError as error:
-        return Survey(problem=str(error))
+        return Screening(problem=str(error))
     except (MemoryError, RecursionError):
-        return Survey()
+        return Screening()
     finally:
         _end_after(0)
 
@@ -114,7 +114,7 @@ def _end_after(cpu_seconds: float) -> None:
 
 
 @lru_cache(maxsize=64)
-def _way_to_look(root: Path, name: str, version: str) -> Callable[[Files], Survey]:
+def _way_to_look(root: Path, name: str, version: str) -> Callable[[Files], Screening]:
     """`version` is here so that a change to the assignment makes it be read again."""
     assignment = Course(root).assignment(name)
     if assignment.config.imported_from:
@@ -123,9 +123,9 @@ def _way_to_look(root: Path, name: str, version: str) -> Callable[[Files], Surve
     return partial(_look_at_native, outline_of(assignment))
 
 
-def _look_at_native(outline: Outline, files: Files) -> Survey:
+def _look_at_native(outline: Outline, files: Files) -> Screening:
     loaded = load(files, outline)
-    survey = Survey(answered=loaded.answered)
+    survey = Screening(answered=loaded.answered)
     names = [loaded.program.file, *loaded.rivals]
     # A package has no one file to choose. Its second copies hold the score instead.
     if loaded.rivals and not outline.is_package and all(name in files for name in names):
@@ -136,9 +136,9 @@ def _look_at_native(outline: Outline, files: Files) -> Survey:
     return survey
 
 
-def _look_at_imported(assignment: Assignment, files: Files) -> Survey:
+def _look_at_imported(assignment: Assignment, files: Files) -> Screening:
     found = choose_notebook.survey(assignment, files)
-    survey = Survey(answered=found.answered)
+    survey = Screening(answered=found.answered)
     names = [found.file, *found.rivals]
     # Where the work is several notebooks, there is no one file to choose either.
     if found.rivals and all(name in files for name in names):

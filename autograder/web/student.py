@@ -22,7 +22,7 @@ from autograder.gradebook.web_tables import links
 from autograder.reports.feedback import feedback_body
 from autograder.web import drafts, uploads, zips
 from autograder.web.drafts import Upload
-from autograder.web.screening import Survey
+from autograder.web.screening import Screening
 from autograder.web.uploads import Refusal
 
 pages = Blueprint("student", __name__)
@@ -157,7 +157,7 @@ def _submission(sent: Upload) -> Submission:
     return Submission(g.visitor.student, lambda: sent.files, submitted_at=sent.received_at)
 
 
-def _survey(files: Files) -> Survey:
+def _survey(files: Files) -> Screening:
     survey = g.site.screener.survey(g.assignment, g.site.version(g.assignment), files)
     if survey.problem:
         raise Refusal(400, survey.problem)

@@ -15,7 +15,7 @@ from autograder.web.display import code, notebook
 from autograder.web.display.markdown import Markdown
 
 
-class Work:
+class WorkDisplay:
     """Shows the parts of one attempt. Its files are read only when a part needs them."""
 
     def __init__(self, book: Gradebook, course: Course, attempt: Attempt) -> None:

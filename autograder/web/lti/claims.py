@@ -51,7 +51,7 @@ class PickerSettings(Struct):
     data: Any = None
 
 
-class Claims(Struct):
+class LaunchClaims(Struct):
     """The claims that we use."""
 
     sub: str

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from autograder.errors import AutograderError
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.web_tables import classes, people, sessions, upsert
-from autograder.web.lti.claims import Claims
+from autograder.web.lti.claims import LaunchClaims
 from autograder.web.lti.platforms import Platform, Registry
 
 
@@ -27,7 +27,7 @@ class Admission:
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedClass:
     """A line of `autograder lti list`."""
 
     id: int
@@ -39,7 +39,7 @@ class Listed:
 
 
 def record_launch(
-    book: Gradebook, registry: Registry, platform: Platform, claims: Claims
+    book: Gradebook, registry: Registry, platform: Platform, claims: LaunchClaims
 ) -> Admission:
     """Note the class and the person of a verified launch."""
     place = {
@@ -67,14 +67,14 @@ def _is_approved(registry: Registry, row: sql.Row) -> bool:
     return bool(row.approved and platform and row.deployment in platform.deployment_ids)
 
 
-def listed(book: Gradebook, registry: Registry) -> list[Listed]:
+def listed(book: Gradebook, registry: Registry) -> list[ListedClass]:
     found = []
     with book.reading() as connection:
         for row in connection.execute(classes.select().order_by(classes.c.id)).all():
             names = sql.select(people.c.name).filter_by(class_id=row.id, staff=True)
             staff = [name for name in connection.scalars(names.order_by(people.c.id)) if name]
             approved = _is_approved(registry, row)
-            found.append(Listed(row.id, row.title, row.issuer, row.client_id, approved, staff))
+            found.append(ListedClass(row.id, row.title, row.issuer, row.client_id, approved, staff))
     return found
 
 

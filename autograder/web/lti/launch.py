@@ -15,7 +15,7 @@ from autograder.gradebook.model import Enrolment, Identity
 from autograder.gradebook.web_tables import links, upsert
 from autograder.web import access, tickets
 from autograder.web.lti import classes, picker
-from autograder.web.lti.claims import Claims
+from autograder.web.lti.claims import LaunchClaims
 from autograder.web.lti.platforms import Platform
 from autograder.web.lti.protocol import CLOCK_SKEW, LOGIN_SECONDS, Tool
 from autograder.web.site import log
@@ -98,7 +98,7 @@ def launch() -> Response:
     return response
 
 
-def _verify(state: str) -> tuple[Platform, Claims]:
+def _verify(state: str) -> tuple[Platform, LaunchClaims]:
     """Check the launch's signature and that it is this browser's, and use it up."""
     if "error" in request.form:
         abort(400, f"The LMS could not sign you in. {_AGAIN}")
@@ -108,7 +108,7 @@ def _verify(state: str) -> tuple[Platform, Claims]:
         unchecked = jwt.decode(request.form["id_token"], options={"verify_signature": False})
         audience = unchecked["aud"][0] if isinstance(unchecked["aud"], list) else unchecked["aud"]
         platform = _platform(unchecked["iss"], str(audience))
-        claims = msgspec.convert(Tool(platform, g.site.keys).verified_claims(state), Claims)
+        claims = msgspec.convert(Tool(platform, g.site.keys).verified_claims(state), LaunchClaims)
     except jwt.PyJWKClientConnectionError:
         abort(502, f"The LMS's keys could not be fetched. {_AGAIN}")
     except (jwt.PyJWTError, LtiException, msgspec.ValidationError) as error:
@@ -120,7 +120,7 @@ def _verify(state: str) -> tuple[Platform, Claims]:
     return platform, claims
 
 
-def _check_role(claims: Claims, picking: bool) -> None:
+def _check_role(claims: LaunchClaims, picking: bool) -> None:
     if picking:
         if not (claims.is_staff or claims.is_designer):
             abort(403, "Only this course's staff and designers can choose an assignment.")
@@ -131,7 +131,7 @@ def _check_role(claims: Claims, picking: bool) -> None:
         abort(403, f"{works}This page is open to the course's students and teaching staff only.")
 
 
-def _waiting(class_id: int, claims: Claims) -> Response:
+def _waiting(class_id: int, claims: LaunchClaims) -> Response:
     text = "This course is not open on the grader yet. Please tell the course staff."
     if claims.is_staff or claims.is_designer:
         text = (
@@ -143,7 +143,7 @@ def _waiting(class_id: int, claims: Claims) -> Response:
     return Response(page, 403, mimetype="text/html")
 
 
-def _enter(claims: Claims, admission: classes.Admission) -> str:
+def _enter(claims: LaunchClaims, admission: classes.Admission) -> str:
     """The address of this person's first page. A student is enrolled on the way."""
     course, name, class_id = g.site.course, claims.assignment, admission.class_id
     if name not in course.config.assignments:
@@ -157,7 +157,7 @@ def _enter(claims: Claims, admission: classes.Admission) -> str:
     return url_for("student.overview", class_id=class_id, name=name)
 
 
-def _enrol(assignment: Assignment, claims: Claims, admission: classes.Admission) -> None:
+def _enrol(assignment: Assignment, claims: LaunchClaims, admission: classes.Admission) -> None:
     """Record the student's name and dates, and the column that their grade goes to."""
     student = access.student_id(admission.class_id, admission.person_id)
     enrolment = Enrolment(Identity(claims.name or ""), launch=claims.dates)

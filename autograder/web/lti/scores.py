@@ -15,7 +15,7 @@ from autograder.web.lti.protocol import Tool
 _CANVAS = "https://canvas.instructure.com/lti/submission"
 
 
-class Score(Struct, frozen=True):
+class LmsScore(Struct, frozen=True):
     """The content of one student's cell. The default is an empty one."""
 
     given: float | None = None
@@ -31,19 +31,19 @@ class Score(Struct, frozen=True):
             return None
         return 100 * self.given / (self.maximum or 1)
 
-    def stands_for(self, wanted: "Score") -> bool:
+    def stands_for(self, wanted: "LmsScore") -> bool:
         """Whether an LMS that took this has no need of `wanted`."""
         same_points = (self.given, self.maximum) == (wanted.given, wanted.maximum)
         return same_points and self.attempt == wanted.attempt and not self.in_doubt
 
 
-def wanted(assignment: Assignment, grade: Grade, withheld: Withheld | None) -> Score | None:
+def wanted(assignment: Assignment, grade: Grade, withheld: Withheld | None) -> LmsScore | None:
     """What the cell should hold; None leaves it as it is. Missing work gets no zero."""
     if grade.absent:
-        return Score()
+        return LmsScore()
     if withheld not in (None, Withheld.HELD, Withheld.UNMARKED):
         return None
-    return Score(
+    return LmsScore(
         given=None if withheld else grade.result.score,
         maximum=grade.result.max_score,
         attempt=grade.attempt.id if grade.attempt else 0,
@@ -69,17 +69,17 @@ def _time_to_tell(assignment: Assignment, grade: Grade) -> float | None:
 
 
 @dataclass(frozen=True)
-class Cell:
+class LmsCell:
     """One student's place in a grade column, and what is known to be there."""
 
     line_item: str
     user: str
-    taken: Score  # what the LMS took last
+    taken: LmsScore  # what the LMS took last
     ever_scored: bool  # whether any score has been sent to it
     holds_ours: bool  # whether the LMS has just shown a score of ours in it
 
 
-def post(tool: Tool, cell: Cell, score: Score, stamp: float) -> None:
+def post(tool: Tool, cell: LmsCell, score: LmsScore, stamp: float) -> None:
     """Send a score, under a timestamp that is later than any before it."""
     message = Message().set_user_id(cell.user).set_timestamp(_timestamp(stamp))
     if score.given is not None:
@@ -101,7 +101,7 @@ def post(tool: Tool, cell: Cell, score: Score, stamp: float) -> None:
         tool.post_score(cell.line_item, message.set_extra_claims({_CANVAS: canvas}))
 
 
-def _canvas_options(cell: Cell, score: Score) -> dict[str, bool]:
+def _canvas_options(cell: LmsCell, score: LmsScore) -> dict[str, bool]:
     """Canvas's extension to a score. Other systems ignore it."""
     taken = cell.taken
     is_news = (score.attempt, score.submitted_at) != (taken.attempt, taken.submitted_at)

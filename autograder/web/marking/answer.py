@@ -13,7 +13,7 @@ from autograder.gradebook.rubric_store import AsOf, RubricStore, TypedMark
 from autograder.reports.text import number
 from autograder.web.access import class_of
 from autograder.web.display.markdown import Markdown
-from autograder.web.display.work import Work
+from autograder.web.display.work import WorkDisplay
 from autograder.web.marking.guide import guide_to
 from autograder.web.marking.pile import Pile, pages
 from autograder.web.marking.rubric_form import TypedItem
@@ -79,7 +79,7 @@ def _page(pile: Pile, attempt_id: int, entry: MarkForm | None = None, **notices:
         attempt=attempt,
         number=number,
         question=question,
-        work=Work(g.site.book, g.site.course, attempt),
+        work=WorkDisplay(g.site.book, g.site.course, attempt),
         prompt=markdown.render(guide.prompt),
         reference=markdown.render(guide.answer),
         mark=mark if mark and mark.score is not None else None,

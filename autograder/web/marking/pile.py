@@ -10,7 +10,7 @@ from autograder.gradebook.marking_claims import Claims
 from autograder.gradebook.model import Grade
 from autograder.gradebook.rubric_store import RubricStore
 from autograder.web.access import class_of
-from autograder.web.class_summary import Written
+from autograder.web.class_summary import AnswerStanding
 from autograder.web.staff.frame import grade_of, roll
 from autograder.web.tickets import digest
 
@@ -22,7 +22,7 @@ class Answer(NamedTuple):
 
     attempt_id: int
     student: str  # of a group, a member whose grade waits for the mark, if any does
-    written: Written
+    written: AnswerStanding
     waiting: bool  # for a mark
 
     @property

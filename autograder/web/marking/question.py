@@ -15,18 +15,18 @@ from autograder.gradebook.rubric_store import RubricVersion
 from autograder.gradebook.web_tables import classes
 from autograder.web.access import class_of
 from autograder.web.marking.pile import Answer, Pile, pages
-from autograder.web.marking.rubric_form import Edits
+from autograder.web.marking.rubric_form import RubricEdits
 from autograder.web.staff.frame import paged, status_of, typed_id
 
 
-class Row(NamedTuple):
+class AnswerRow(NamedTuple):
     """An answer in the list, with the rubric items that it was given."""
 
     answer: Answer
     items: list[Item]
 
 
-class Change(NamedTuple):
+class RubricChange(NamedTuple):
     version: RubricVersion
     what: str
 
@@ -38,7 +38,7 @@ def questions() -> str:
 
 
 @pages.get("/marking/<question>")
-def rubric(question: str, edits: Edits | None = None, refusal: str = "") -> str:
+def rubric(question: str, edits: RubricEdits | None = None, refusal: str = "") -> str:
     pile = Pile(question)
     titles = _classes(pile)
     store = pile.rubric(_class_asked(titles))
@@ -47,14 +47,16 @@ def rubric(question: str, edits: Edits | None = None, refusal: str = "") -> str:
     for answer in pile.answers:
         if class_of(answer.student) == store.class_id:
             selection = selections.get(answer.written.mark)
-            rows.append(Row(answer, versions[-1].rubric.chosen(selection) if selection else []))
+            rows.append(
+                AnswerRow(answer, versions[-1].rubric.chosen(selection) if selection else [])
+            )
     uses = Counter(item.id for row in rows for item in row.items)
     only = request.args.get("item", type=int)
     if only is not None:
         rows = [row for row in rows if only in (item.id for item in row.items)]
     shown, paging = paged(rows)
     changes = [
-        Change(after, "; ".join(differences(before.rubric, after.rubric)))
+        RubricChange(after, "; ".join(differences(before.rubric, after.rubric)))
         for before, after in pairwise(versions)
     ]
     return render_template(
@@ -63,7 +65,7 @@ def rubric(question: str, edits: Edits | None = None, refusal: str = "") -> str:
         titles=titles,
         store=store,
         version=versions[-1],
-        edits=edits or Edits(),
+        edits=edits or RubricEdits(),
         uses=uses,
         only=None if only is None else versions[-1].rubric.item(only),
         rows=shown,
@@ -95,7 +97,7 @@ def _class_asked(titles: dict[int, str]) -> int:
 def change_rubric(question: str) -> Response | tuple[str, int]:
     pile = Pile(question)
     store = pile.rubric(_class_asked(_classes(pile)))
-    edits = Edits.read(seen=store.as_of(typed_id("rubric")))
+    edits = RubricEdits.read(seen=store.as_of(typed_id("rubric")))
     try:
         changed = store.change(edits.apply, g.visitor.name).marks
     except AutograderError as error:

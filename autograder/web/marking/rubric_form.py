@@ -32,7 +32,7 @@ class TypedItem(NamedTuple):
 
 
 @dataclass
-class Edits:
+class RubricEdits:
     """How the form differs from the rubric that its sender saw."""
 
     seen: Rubric = field(default_factory=Rubric)
@@ -41,7 +41,7 @@ class Edits:
     from_full_marks: bool | None = None
 
     @classmethod
-    def read(cls, seen: Rubric) -> "Edits":
+    def read(cls, seen: Rubric) -> "RubricEdits":
         edits = cls(seen, new=TypedItem.read("new"))
         for item in seen.items:
             row = TypedItem.read(item.id)
@@ -58,7 +58,7 @@ class Edits:
     def apply(self, rubric: Rubric) -> Rubric:
         for item_id, row in self.items.items():
             if rubric.item(item_id) != self.seen.item(item_id):
-                raise staff_decisions.Unseen(
+                raise staff_decisions.DecidedMeanwhile(
                     f"“{self.seen.item(item_id)}” was changed after you opened the page. "
                     "The rubric's history says how"
                 )

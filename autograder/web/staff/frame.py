@@ -93,4 +93,4 @@ def typed_id(field: str) -> int:
 
 
 def status_of(refusal: AutograderError) -> int:
-    return 409 if isinstance(refusal, staff_decisions.Unseen) else 400
+    return 409 if isinstance(refusal, staff_decisions.DecidedMeanwhile) else 400

@@ -11,7 +11,7 @@ from autograder.gradebook import staff_decisions
 from autograder.gradebook.model import Grade, Mark
 from autograder.web import zips
 from autograder.web.class_summary import Standing
-from autograder.web.display.work import Work
+from autograder.web.display.work import WorkDisplay
 from autograder.web.staff.frame import grade_of, pages, status_of, typed, typed_id
 from autograder.web.student import feedback
 
@@ -32,7 +32,7 @@ def submission(refusal: str = "") -> str:
     attempt = grade.attempts[number - 1] if number else None
     work, results = None, None
     if number and attempt:
-        work = Work(g.site.book, g.site.course, attempt)
+        work = WorkDisplay(g.site.book, g.site.course, attempt)
         results = feedback(grade, number, staff=True, show_answer=work.answer)
     return render_template(
         "staff/submission.html",

@@ -13,7 +13,7 @@ from autograder.gradebook.marking_claims import Claims
 from autograder.gradebook.model import Mark
 from autograder.gradebook.rubric import Item, Rubric, differences
 from autograder.gradebook.rubric_store import AsOf, RubricStore, TypedMark
-from autograder.gradebook.staff_decisions import Unseen
+from autograder.gradebook.staff_decisions import DecidedMeanwhile
 
 
 def store_of(lab, *items, class_id=0):
@@ -139,7 +139,7 @@ def test_a_mark_is_refused_if_one_of_its_items_has_changed_unseen(lab):
     seen = looking_at(lab, store, "ann")
     store.change(lambda r: r.changing(Item(0, 2, "Right")).adding(1, "New"), "kim")
     for items in [(0,), (1, 99)]:
-        with pytest.raises(Unseen, match="rubric changed"):
+        with pytest.raises(DecidedMeanwhile, match="rubric changed"):
             mark(lab, store, "ann", items, seen=seen)
     mark(lab, store, "ann", (1,), seen=seen)
     assert lab.score("ann") == 8.5
@@ -153,7 +153,7 @@ def test_of_many_who_save_at_once_one_is_recorded(database, lab):
             try:
                 decision = Mark("mark", "ann", "essay", n / 4)
                 return staff_decisions.decide(book, lab.assignment, decision, f"ta{n}", seen=0)
-            except Unseen:
+            except DecidedMeanwhile:
                 return None
 
     with ThreadPoolExecutor(6) as threads:

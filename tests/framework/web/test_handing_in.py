@@ -17,7 +17,7 @@ from web.sample import MEAN, RIGHT, feedback
 from autograder.course.layout import Course
 from autograder.gradebook import staff_decisions
 from autograder.gradebook.model import Mark
-from autograder.web.screening import Screener, Survey
+from autograder.web.screening import Screener, Screening
 
 
 def hours(count):
@@ -85,7 +85,7 @@ def test_an_upload_that_is_too_hard_to_parse_is_let_through_and_stops_no_other(s
     stats, screener = Course(school.server.course).assignment("stats"), Screener()
     line = b"mean + 1\n"
     heavy = {f"part{number}.py": line * 200_000 for number in range(10)}
-    assert screener.survey(stats, "", heavy) == Survey()
+    assert screener.survey(stats, "", heavy) == Screening()
     assert "defines none" in screener.survey(stats, "", {"stats.py": line}).problem
     screener.close()
 
@@ -99,7 +99,7 @@ def test_uploads_to_an_imported_assignment_are_screened_too(tmp_path):
         return import_sample.save(tmp_path / "work.ipynb", cells).read_bytes()
 
     right, wrong = saved({}), saved({"gram": "return x @ x.T"})
-    assert screener.survey(arrays, "", {"arrays.ipynb": right}) == Survey()
+    assert screener.survey(arrays, "", {"arrays.ipynb": right}) == Screening()
     for content in (b"%PDF-1.7", notebook(""), notebook("def dropout(x):\n    return x")):
         assert screener.survey(arrays, "", {"arrays.ipynb": content}).problem, content
     both = screener.survey(arrays, "", {"arrays.ipynb": wrong, "arrays (1).ipynb": right})
