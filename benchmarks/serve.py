@@ -32,7 +32,7 @@ from autograder.gradebook import (  # noqa: E402
     attempts,
     grades,
 )
-from autograder.gradebook.database import Gradebook  # noqa: E402
+from autograder.gradebook.database import Gradebook, chunks  # noqa: E402
 
 NAME = "regularization"
 RUSH_SECONDS = 10
@@ -145,7 +145,7 @@ def large_class(assignment, lms, book, size):
     students = [f"{prefix}{10**6 + number}" for number in range(size)]
     with book.writing(assignment):
         attempts.add(book, assignment, (Submission(s, lambda: files, s, now) for s in students))
-        for chunk in attempts.chunks(students):
+        for chunk in chunks(students):
             found = attempts.read(book, assignment, chunk)
             done = [(found[s][0], samples[n % len(samples)].result) for n, s in enumerate(chunk)]
             attempts.finish(book, assignment, done, assignment.version())

@@ -1,13 +1,12 @@
-"""Storing hand-ins and their results, and the queue of attempts that wait for a judge."""
+"""Storing attempts with their files and results, and reading them back."""
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import sqlalchemy as sql
@@ -16,67 +15,33 @@ from msgspec.structs import replace
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
 from autograder.files.submission import Files, Origin, Submission
-from autograder.gradebook import repeats, schema
-from autograder.gradebook.database import Gradebook
+from autograder.gradebook import enrolments, repeats, schema
+from autograder.gradebook.database import ROWS_AT_ONCE, Gradebook, chunks
 from autograder.gradebook.model import Attempt, Packed, last, pack
-from autograder.gradebook.schema import attempts, members, results, students
+from autograder.gradebook.schema import attempts, members, results
 from autograder.result import Result
 
-T = TypeVar("T")
-
 RETRY_SECONDS = 60  # after a grader fault
-_BATCH_ROWS = 500
 _BATCH_BYTES = 8_000_000
 
 _older = results.alias()
 _newest = sql.select(sql.func.max(_older.c.id)).where(_older.c.attempt_id == attempts.c.id)
 _with_result = attempts.outerjoin(results, results.c.id == _newest.scalar_subquery())
-_described = sql.select(
+# Each attempt, with all of its newest result except the data.
+DESCRIBED = sql.select(
     attempts, results.c.version, results.c.sandboxed, results.c.status, results.c.graded_at
 ).select_from(_with_result)
-_with_data = _described.add_columns(results.c.data)
+_with_data = DESCRIBED.add_columns(results.c.data)
 _origin_decoder = msgspec.json.Decoder(Origin)
 _result_decoder = msgspec.json.Decoder(Result)
 
 _KEEP_FILES = sql.text("INSERT INTO files VALUES (:digest, :data) ON CONFLICT DO NOTHING")
-_ENROL = sql.text(
-    "INSERT INTO students (assignment, student, name) VALUES (:assignment, :student, :name) "
-    "ON CONFLICT (assignment, student) DO UPDATE SET name = excluded.name "
-    "WHERE excluded.name NOT IN ('', students.name)"
-)
-
-
-def chunks(items: Iterable[T], size: int = _BATCH_ROWS) -> Iterator[list[T]]:
-    items = iter(items)
-    while chunk := list(islice(items, size)):
-        yield chunk
-
-
-def enrol(book: Gradebook, assignment: Assignment, names: Mapping[str, str]) -> None:
-    """Record {student: name}. Those without an attempt are `missing`; an empty name erases none."""
-    rows = [{"assignment": assignment.name, "student": s, "name": n} for s, n in names.items()]
-    if rows:
-        with book.writing(assignment) as connection:
-            connection.execute(_ENROL, rows)
-
-
-def enrolled(
-    book: Gradebook, assignment: Assignment, only: Collection[str] | None = None
-) -> dict[str, str]:
-    """{student: name}, in order of student."""
-    query = sql.select(students.c.student, students.c.name).where(
-        students.c.assignment == assignment.name
-    )
-    if only is not None:
-        query = query.where(students.c.student.in_(only))
-    with book.reading() as connection:
-        return dict(sorted((student, name) for student, name in connection.execute(query).all()))
 
 
 def add(
     book: Gradebook, assignment: Assignment, submissions: Iterable[Submission], queue: bool = False
 ) -> list[str]:
-    """Store the hand-ins that are new, durably. With `queue`, they wait for `claim`.
+    """Store the hand-ins that are new, durably. With `queue`, they wait in grading_queue.py.
 
     Each student's must be together, oldest first. Returns the students whose hand-in was taken
     for an earlier attempt seen again, so that later work still counts.
@@ -109,7 +74,7 @@ def _batches(submissions: Iterable[Submission]) -> Iterator[list[Packed]]:
     batch: list[Packed] = []
     size = 0
     for submission in submissions:
-        full = len(batch) >= _BATCH_ROWS or size > _BATCH_BYTES
+        full = len(batch) >= ROWS_AT_ONCE or size > _BATCH_BYTES
         if full and submission.student != batch[-1].submission.student:
             yield batch
             batch, size = [], 0
@@ -131,7 +96,7 @@ def _add(
     names = {member: "" for packed in batch for member in packed.submission.members}
     names |= {student: submission.name for student, submission in newest.items()}
     with book.writing(assignment) as connection:
-        enrol(book, assignment, names)
+        enrolments.enrol(book, assignment, names)
         known = read(book, assignment, newest, with_results=False)
         new = []
         for packed in batch:
@@ -224,7 +189,7 @@ def read(
     book: Gradebook, assignment: Assignment, who: Collection[str], with_results: bool = True
 ) -> dict[str, list[Attempt]]:
     """What each of these students handed in or is a member of, in the order received."""
-    query = _with_data if with_results else _described
+    query = _with_data if with_results else DESCRIBED
     shared = sql.select(members.c.attempt_id).where(members.c.student.in_(list(who)))
     own = (attempts.c.assignment == assignment.name, attempts.c.student.in_(list(who)))
     with book.reading() as connection:
@@ -233,13 +198,14 @@ def read(
     by_id = {row.id: row for row in rows if row.assignment == assignment.name}
     found = defaultdict(list)
     for _, row in sorted(by_id.items()):
-        attempt = _attempt_with_result(row) if with_results else _attempt(row)
+        attempt = _attempt_with_result(row) if with_results else from_row(row)
         for student in {attempt.student, *attempt.members}:
             found[student].append(attempt)
     return found
 
 
-def _attempt(row: sql.Row[Any]) -> Attempt:
+def from_row(row: sql.Row[Any]) -> Attempt:
+    """The attempt in a row of DESCRIBED, without its result."""
     return Attempt(
         row.id,
         row.student,
@@ -255,7 +221,7 @@ def _attempt(row: sql.Row[Any]) -> Attempt:
 
 
 def _attempt_with_result(row: sql.Row[Any]) -> Attempt:
-    attempt = _attempt(row)
+    attempt = from_row(row)
     attempt.result = _decode_result(row.data)
     if not attempt.result:
         attempt.version = ""  # so that it is graded again
@@ -338,7 +304,8 @@ def finish(
         faults = {row["attempt_id"] for row in rows if row["status"] == "grader_fault"}
         for row in stored:
             if row.queued_for is not None:
-                _queue(connection, [row.id], now + RETRY_SECONDS if row.id in faults else None)
+                again_at = now + RETRY_SECONDS if row.id in faults else None
+                connection.execute(attempts.update().filter_by(id=row.id), {"queued_for": again_at})
 
 
 def amend(
@@ -352,38 +319,3 @@ def amend(
         for attempt, result in amended:
             row = results.update().filter_by(attempt_id=attempt.id, graded_at=attempt.graded_at)
             connection.execute(row, {"data": msgspec.json.encode(result)})
-
-
-def claim(
-    book: Gradebook, assignment: Assignment, count: int = 1, seconds: float = 600
-) -> list[Attempt]:
-    """Take the attempts that have waited longest. Unfinished after `seconds`, they queue again."""
-    waiting = _described.where(
-        attempts.c.queued_for <= time.time(), attempts.c.assignment == assignment.name
-    )
-    waiting = waiting.order_by(attempts.c.queued_for, attempts.c.id).limit(count)
-    with book.reading() as connection:  # so that polling an empty queue writes nothing
-        if not connection.execute(waiting).all():
-            return []
-    with book.writing(assignment) as connection:
-        rows = connection.execute(waiting).all()
-        _queue(connection, [row.id for row in rows], time.time() + seconds)
-    return [_attempt(row) for row in rows]
-
-
-def release(book: Gradebook, assignment: Assignment) -> None:
-    """Take back every claim, such as those of a server that was killed."""
-    claimed = attempts.c.assignment == assignment.name, attempts.c.queued_for > time.time()
-    with book.writing(assignment) as connection:
-        connection.execute(attempts.update().where(*claimed), {"queued_for": 0})
-
-
-def queued(book: Gradebook) -> dict[int, str]:
-    """{attempt: assignment} for all that is in the queue, claimed or not."""
-    query = sql.select(attempts.c.id, attempts.c.assignment).where(attempts.c.queued_for >= 0)
-    with book.reading() as connection:
-        return {row.id: row.assignment for row in connection.execute(query)}
-
-
-def _queue(connection: sql.Connection, ids: list[int], when: float | None) -> None:
-    connection.execute(attempts.update().where(attempts.c.id.in_(ids)), {"queued_for": when})

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from autograder.files.submission import Files
 from autograder.gradebook import attempts, grades, regrade_changes, stale
-from autograder.gradebook.database import Gradebook
+from autograder.gradebook.database import Gradebook, chunks
 from autograder.gradebook.judges_on_demand import JudgesOnDemand
 from autograder.gradebook.model import Attempt, Grade
 from autograder.reports.class_report import ClassReport
@@ -100,7 +100,7 @@ class Batch:
     def _grades(self, students: Sequence[str], todo: list[Attempt]) -> Iterator[Grade]:
         """Each student's grade, in order, read back once all of their results are saved."""
         judged = []
-        for chunk in attempts.chunks(todo):
+        for chunk in chunks(todo):
             known = [(a, stale.result_without_judge(self.assignment, a)) for a in chunk]
             judged += [attempt for attempt, result in known if not result]
             self._save([(attempt, result) for attempt, result in known if result])

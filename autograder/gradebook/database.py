@@ -2,10 +2,11 @@
 
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -19,6 +20,9 @@ from autograder.gradebook import (
 )
 from autograder.gradebook.location import VARIABLE, locate
 
+T = TypeVar("T")
+
+ROWS_AT_ONCE = 500
 MIGRATIONS = Path(__file__).with_name("migrations")
 _WAIT_SECONDS = 120
 
@@ -149,3 +153,10 @@ def _engine(location: Path | str) -> sql.Engine:
         path.touch(0o600, exist_ok=False)
     # SQLite's default journal stays: unlike WAL, it is safe in a folder shared over a network.
     return sql.create_engine(url, connect_args={"timeout": _WAIT_SECONDS})
+
+
+def chunks(items: Iterable[T], size: int = ROWS_AT_ONCE) -> Iterator[list[T]]:
+    """The items, in lists that are short enough for one query."""
+    items = iter(items)
+    while chunk := list(islice(items, size)):
+        yield chunk

@@ -17,6 +17,32 @@ _STORE = sql.text(
     "VALUES (:assignment, :student, :name, :enrolment) ON CONFLICT (assignment, student) "
     "DO UPDATE SET name = excluded.name, enrolment = excluded.enrolment"
 )
+_ENROL = sql.text(
+    "INSERT INTO students (assignment, student, name) VALUES (:assignment, :student, :name) "
+    "ON CONFLICT (assignment, student) DO UPDATE SET name = excluded.name "
+    "WHERE excluded.name NOT IN ('', students.name)"
+)
+
+
+def enrol(book: Gradebook, assignment: Assignment, names: Mapping[str, str]) -> None:
+    """Record {student: name}. Those without an attempt are `missing`; an empty name erases none."""
+    rows = [{"assignment": assignment.name, "student": s, "name": n} for s, n in names.items()]
+    if rows:
+        with book.writing(assignment) as connection:
+            connection.execute(_ENROL, rows)
+
+
+def enrolled(
+    book: Gradebook, assignment: Assignment, only: Collection[str] | None = None
+) -> dict[str, str]:
+    """{student: name}, in order of student."""
+    query = sql.select(students.c.student, students.c.name).where(
+        students.c.assignment == assignment.name
+    )
+    if only is not None:
+        query = query.where(students.c.student.in_(only))
+    with book.reading() as connection:
+        return dict(sorted((student, name) for student, name in connection.execute(query).all()))
 
 
 def read(

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from autograder.course.layout import Assignment
 from autograder.gradebook import attempts, enrolments, holds, schema
-from autograder.gradebook.database import Gradebook
+from autograder.gradebook.database import Gradebook, chunks
 from autograder.gradebook.model import (
     Acceptance,
     Attempt,
@@ -35,7 +35,7 @@ def read(
     if students is None:
         students = everyone(book, assignment)
     blank = _raw_result(assignment, None)
-    for chunk in attempts.chunks(students, STUDENTS_AT_ONCE):
+    for chunk in chunks(students, STUDENTS_AT_ONCE):
         work = attempts_of(book, assignment, chunk)
         teams = {student: _team(assignment, student, work[student]) for student in chunk}
         involved = set().union(*teams.values())
@@ -61,7 +61,7 @@ def read_one(book: Gradebook, assignment: Assignment, student: str) -> Grade:
 
 
 def everyone(book: Gradebook, assignment: Assignment) -> list[str]:
-    return assignment.config.with_teammates(attempts.enrolled(book, assignment))
+    return assignment.config.with_teammates(enrolments.enrolled(book, assignment))
 
 
 def attempts_of(
@@ -78,7 +78,7 @@ def each_with_attempts(
     book: Gradebook, assignment: Assignment, students: Iterable[str]
 ) -> Iterator[tuple[str, list[Attempt]]]:
     """The same for a class of any size, without the results."""
-    for chunk in attempts.chunks(students):
+    for chunk in chunks(students):
         yield from attempts_of(book, assignment, chunk, with_results=False).items()
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from autograder.course.layout import Assignment
 from autograder.files.submission import Submission
 from autograder.gradebook import attempts, enrolments, grades, schema, student_ids
-from autograder.gradebook.database import Gradebook
+from autograder.gradebook.database import Gradebook, chunks
 from autograder.gradebook.model import Enrolment, pack
 
 _MAX_NAMED = 20
@@ -45,7 +45,7 @@ def take_in(
     if earlier := [s for s, work in grades.each_with_attempts(book, assignment, absent) if work]:
         warnings.append(f"Not in this download, so their earlier work counts: {some(earlier)}.")
 
-    known = set(attempts.enrolled(book, assignment)) | {s.origin.was for s in submissions}
+    known = set(enrolments.enrolled(book, assignment)) | {s.origin.was for s in submissions}
     unknown = policy.extensions.keys() - known - policy.group_of.keys() - policy.groups.keys()
     if with_roster:
         unknown |= policy.group_of.keys() - known
@@ -58,7 +58,7 @@ def discard(book: Gradebook, assignment: Assignment, submissions: Sequence[Submi
     """Set aside the attempts that these hand-ins made, and forget students left with none."""
     count = 0
     with book.writing(assignment) as connection:
-        for chunk in attempts.chunks(submissions):
+        for chunk in chunks(submissions):
             who = {student for s in chunk for student in (s.student, *s.members)}
             known = attempts.read(book, assignment, who, with_results=False)
             ids = set()

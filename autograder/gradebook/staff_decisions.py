@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from autograder.course.layout import Assignment
 from autograder.course.policy import extended
 from autograder.errors import AutograderError, unknown
-from autograder.gradebook import attempts, grades, schema
+from autograder.gradebook import enrolments, grades, schema
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Attempt, Grade, Mark, answer_key, mark_on
 from autograder.result import Question
@@ -29,7 +29,7 @@ def add(book: Gradebook, assignment: Assignment, marks: Sequence[Mark], made_by:
         check(assignment, mark)
     changed = 0
     with book.writing(assignment):
-        attempts.enrol(book, assignment, {mark.student: "" for mark in marks})
+        enrolments.enrol(book, assignment, {mark.student: "" for mark in marks})
         before = list(grades.read(book, assignment, [mark.student for mark in marks]))
         for mark, grade in zip(marks, before, strict=True):
             if _record_if_new(book, assignment, mark, grade, made_by):
@@ -47,7 +47,7 @@ def decide(
     """
     check(assignment, mark)
     with book.writing(assignment):
-        attempts.enrol(book, assignment, {mark.student: ""})
+        enrolments.enrol(book, assignment, {mark.student: ""})
         grade = grades.read_one(book, assignment, mark.student)
         return _record_if_new(book, assignment, mark, grade, made_by, seen)
 

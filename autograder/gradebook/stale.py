@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from autograder.course.layout import Assignment
-from autograder.gradebook import attempts, grades
-from autograder.gradebook.database import Gradebook
+from autograder.gradebook import grades
+from autograder.gradebook.database import Gradebook, chunks
 from autograder.gradebook.model import Attempt
 from autograder.result import Result
 
@@ -24,7 +24,7 @@ def find(
     With `sandbox`, a result that was got without one is stale too; with `force`, every result is.
     """
     seen = set()
-    for chunk in attempts.chunks(students, grades.STUDENTS_AT_ONCE):
+    for chunk in chunks(students, grades.STUDENTS_AT_ONCE):
         for work in grades.attempts_of(book, assignment, chunk).values():
             for attempt in work:
                 if attempt.id not in seen and (force or not attempt.up_to_date(version, sandbox)):

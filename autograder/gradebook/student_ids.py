@@ -11,7 +11,7 @@ from autograder.errors import AutograderError
 from autograder.files.submission import Submission
 from autograder.files.tables import plain_id
 from autograder.gradebook import attempts, enrolments, grades, schema
-from autograder.gradebook.database import Gradebook
+from autograder.gradebook.database import Gradebook, chunks
 from autograder.gradebook.model import Enrolment
 
 
@@ -62,7 +62,7 @@ def reconcile(
     if not (groups or was or bare_moodle):
         return
     with book.writing(assignment) as connection:
-        names = attempts.enrolled(book, assignment)
+        names = enrolments.enrolled(book, assignment)
         everyone = grades.each_with_attempts(book, assignment, names)
         stored = [attempt for s, work in everyone for attempt in work if attempt.student == s]
         if bare_moodle and any(attempt.origin.group for attempt in stored):
@@ -97,5 +97,5 @@ def _hand_over(
             if mark["kind"] == "override":  # a team shares the other kinds
                 for other in others:
                     connection.execute(marks.insert(), copy | {"student": other})
-    for chunk in attempts.chunks(heirs):
+    for chunk in chunks(heirs):
         enrolments.forget(connection, assignment, chunk)

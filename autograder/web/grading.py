@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
 from autograder.files.submission import Files
-from autograder.gradebook import attempts, grades, regrade_requests, stale
+from autograder.gradebook import attempts, grades, grading_queue, regrade_requests, stale
 from autograder.gradebook.model import Attempt
 from autograder.judges.local import Judges
 from autograder.result import Result
@@ -33,7 +33,7 @@ class Grading:
 
     def resume(self) -> None:
         """Go on with the uploads and the regrades that the last server left."""
-        names = set(attempts.queued(self.site.book).values())
+        names = set(grading_queue.queued(self.site.book).values())
         for assignment in self.site.course.assignments:
             if assignment.name in names or regrade_requests.waiting(self.site.book, assignment):
                 self.worker(assignment)
@@ -61,7 +61,7 @@ class Grading:
 
     def ahead_of(self, attempt: Attempt) -> int:
         """How many earlier attempts, at any assignment, are still in the queue."""
-        return sum(other < attempt.id for other in attempts.queued(self.site.book))
+        return sum(other < attempt.id for other in grading_queue.queued(self.site.book))
 
     def problem(self, assignment: Assignment) -> str:
         """Why nothing can be graded; empty if it can."""
@@ -118,7 +118,7 @@ class Worker(threading.Thread):
                     if judges.spec.mistakes:
                         judges.prepare()  # before the first wrong upload needs them
                     self.problem = ""
-                    attempts.release(self.site.book, assignment)
+                    grading_queue.release(self.site.book, assignment)
                     self._grade(_Shift(self, assignment, version, judges))
             except Exception as error:  # whatever it is, uploads are safe and wait in the queue
                 self.problem = str(error)
@@ -201,7 +201,7 @@ class _Shift:
         window = IN_HAND * self.judges.jobs
         if len(self._grading) > window // 2:  # refilling in batches saves transactions
             return
-        taken = attempts.claim(self.book, self.assignment, window - len(self._grading))
+        taken = grading_queue.claim(self.book, self.assignment, window - len(self._grading))
         self._follow_regrades()
         while self._stale and len(self._grading) + len(taken) < REGRADES_IN_HAND * self.judges.jobs:
             taken.append(self._stale.popleft())

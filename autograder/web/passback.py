@@ -18,7 +18,8 @@ import sqlalchemy as sql
 
 from autograder.course.layout import Assignment, Course
 from autograder.errors import AutograderError
-from autograder.gradebook import attempts, grades, sent
+from autograder.gradebook import grades, sent
+from autograder.gradebook.database import chunks
 from autograder.gradebook.release import Seen, Withheld, why_withheld
 from autograder.gradebook.web_tables import classes, links, people
 from autograder.web.access import student_id
@@ -125,7 +126,7 @@ class Passback(threading.Thread):
                     changes.append((link, _Outcome(link.sent, due_at=0)))
                 elif note != link.error:
                     changes.append((link, _Outcome(link.sent, note)))
-        for chunk in attempts.chunks(changes):
+        for chunk in chunks(changes):
             with book.writing(assignment):
                 for link, outcome in chunk:
                     _update(self.site, assignment, _untried_since(link), asdict(outcome))
@@ -240,7 +241,7 @@ def retry_now(site: Site, assignment: Assignment, class_id: int) -> None:
         for link in unsent(site, assignment, class_id)
         if link.failures or link.typed is not None
     ]
-    for chunk in attempts.chunks(paused):
+    for chunk in chunks(paused):
         _update(site, assignment, links.c.id.in_(chunk), {"due_at": 0})
 
 

@@ -11,7 +11,7 @@ from support import write
 
 from autograder.course.layout import Course
 from autograder.files.submission import Submission
-from autograder.gradebook import attempts, grades, staff_decisions
+from autograder.gradebook import attempts, grades, grading_queue, staff_decisions
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Mark
 from autograder.result import Hold, Question, Result
@@ -83,7 +83,7 @@ class Lab:
 
     def download(self, *submissions):
         superseded = attempts.add(self.book, self.assignment, submissions, queue=True)
-        for attempt in attempts.claim(self.book, self.assignment, 1000):
+        for attempt in grading_queue.claim(self.book, self.assignment, 1000):
             attempts.finish(self.book, self.assignment, [(attempt, self.result(attempt))], "v1")
         return superseded
 

@@ -16,7 +16,7 @@ from support import autograder, results, write
 import autograder.cli.gradebook as commands
 from autograder.course.layout import Course
 from autograder.files.submission import Submission
-from autograder.gradebook import attempts, grades
+from autograder.gradebook import attempts, grades, grading_queue
 from autograder.gradebook.database import Gradebook
 from autograder.judges import pool
 from autograder.lms.downloads import find_submissions
@@ -248,7 +248,7 @@ def test_a_fault_is_graded_again_and_the_rest_only_by_force(tmp_path, lab):
     hand_ins = [Submission(student, lambda: {"lab.py": RIGHT.encode()}) for student in "ab"]
     attempts.add(lab.book, assignment, hand_ins, queue=True)
     outcomes = [assignment.ungraded("", status, "") for status in ("grader_fault", "unreadable")]
-    stored = list(zip(attempts.claim(lab.book, assignment, 2), outcomes, strict=True))
+    stored = list(zip(grading_queue.claim(lab.book, assignment, 2), outcomes, strict=True))
     attempts.finish(lab.book, assignment, stored, assignment.version())
     said = autograder("regrade", "lab", "--jobs", 1, cwd=tmp_path)
     assert "a: no score -> 8" in said and "Graded 1 submission." in said

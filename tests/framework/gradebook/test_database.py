@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from autograder.errors import AutograderError
-from autograder.gradebook import attempts, schema
+from autograder.gradebook import attempts, enrolments, grading_queue, schema
 from autograder.gradebook.database import Gradebook, upgrade
 
 
@@ -39,7 +39,7 @@ def test_many_open_a_new_gradebook_and_work_off_one_queue(database, lab):
         taken = []
         with Gradebook(lab.assignment.course) as book:
             attempts.add(book, lab.assignment, download, queue=True)
-            while claimed := attempts.claim(book, lab.assignment, 2):
+            while claimed := grading_queue.claim(book, lab.assignment, 2):
                 attempts.finish(book, lab.assignment, [(a, lab.result(a)) for a in claimed], "v1")
                 taken += [attempt.student for attempt in claimed]
         return taken
@@ -55,9 +55,9 @@ def test_an_abandoned_claim_returns_and_is_recorded_once(database, lab):
     attempts.add(book, assignment, [lab.submission("ann", 5)], queue=True)
     waiting = lab.grade("ann")
     assert (waiting.result.status, waiting.result.score, waiting.final) == ("queued", None, False)
-    [attempt] = attempts.claim(book, assignment, seconds=-1)
-    assert attempts.claim(book, assignment) == [attempt]
-    assert attempts.claim(book, assignment) == []
+    [attempt] = grading_queue.claim(book, assignment, seconds=-1)
+    assert grading_queue.claim(book, assignment) == [attempt]
+    assert grading_queue.claim(book, assignment) == []
     for _ in range(2):
         attempts.finish(book, assignment, [(attempt, lab.result(attempt))], "v1")
     assert len(attempts.history(book, attempt)) == 1
@@ -66,14 +66,14 @@ def test_an_abandoned_claim_returns_and_is_recorded_once(database, lab):
 def test_a_fault_stays_in_the_queue(lab, monkeypatch):
     monkeypatch.setattr(attempts, "RETRY_SECONDS", 0)
     lab.hand_in("ann", "fault")
-    assert [attempt.student for attempt in attempts.claim(lab.book, lab.assignment)] == ["ann"]
+    assert [attempt.student for attempt in grading_queue.claim(lab.book, lab.assignment)] == ["ann"]
 
 
 def test_nested_writes_fail_together(database, lab):
     with pytest.raises(ZeroDivisionError), lab.book.writing(lab.assignment):
         lab.hand_in("ann", 5)
         raise ZeroDivisionError
-    assert attempts.enrolled(lab.book, lab.assignment) == {}
+    assert enrolments.enrolled(lab.book, lab.assignment) == {}
 
 
 def test_only_its_owner_reads_the_file(lab):

@@ -4,7 +4,7 @@ import pytest
 
 from autograder.errors import AutograderError
 from autograder.files.submission import Origin, Submission
-from autograder.gradebook import attempts, grades, regrade_changes
+from autograder.gradebook import attempts, enrolments, grades, regrade_changes
 from autograder.result import CheckResult, Question, Result
 
 LATE = {"due": "2027-03-04 17:00", "late_penalty": "10% per day"}
@@ -77,7 +77,7 @@ def test_files_come_back_byte_for_byte(database, lab):
 
 
 def test_missing_and_then_present(lab):
-    attempts.enrol(lab.book, lab.assignment, {"ann": "Ann"})
+    enrolments.enrol(lab.book, lab.assignment, {"ann": "Ann"})
     assert (lab.grade("ann").result.status, lab.score("ann")) == ("missing", 0)
     lab.hand_in("ann", 5)
     assert (lab.grade("ann").name, lab.score("ann")) == ("Ann", 5)

@@ -15,7 +15,7 @@ from support import autograder, write
 
 from autograder import Course
 from autograder.files.submission import Submission
-from autograder.gradebook import attempts, staff_decisions
+from autograder.gradebook import attempts, enrolments, staff_decisions
 from autograder.gradebook.database import Gradebook
 from autograder.gradebook.model import Mark
 from autograder.interop.exporting.notebooks import for_nbgrader
@@ -32,7 +32,7 @@ def course(tmp_path):
     stats = Course(course).assignment("stats")
     with Gradebook(stats.course) as book:
         attempts.add(book, stats, [Submission("dee", {"stats.py": RIGHT.encode()}.copy)])
-        attempts.enrol(book, stats, {"absent": ""})
+        enrolments.enrol(book, stats, {"absent": ""})
         made = [Mark("mark", "ada", "why", 1.5), Mark("override", "=cy", "", 5, "Appeal")]
         staff_decisions.add(book, stats, made, "ta")
     return course

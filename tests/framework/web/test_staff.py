@@ -10,7 +10,7 @@ from web.marking_support import first_answer, hand_in_essay, send, store
 from web.sample import CONFIG, MEAN, RIGHT, feedback, make_course, suite
 
 from autograder.course.layout import Course
-from autograder.gradebook import attempts
+from autograder.gradebook import enrolments
 from autograder.gradebook.database import Gradebook
 from autograder.result import Hold, Question, Result
 
@@ -114,7 +114,7 @@ def test_a_ta_marks_on_a_laptop_beside_the_command_line(tmp_path):
 
         with Gradebook(Course(course)) as book:
             names = {f"s/{n:03}": f"Student {n:03}" for n in range(120)} | {"kim": "김민준"}
-            attempts.enrol(book, Course(course).assignment("stats"), names)
+            enrolments.enrol(book, Course(course).assignment("stats"), names)
         pages = [ta.students(page=n) for n in (1, 2, 3)]
         assert [len(page) for page in pages] == [50, 50, 23] and len({*sum(pages, [])}) == 123
         assert ta.students(q="민준") == ["kim"] and ta.students(q="007 STUDENT") == ["s/007"]
