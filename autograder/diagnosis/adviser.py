@@ -7,7 +7,7 @@ from autograder.checks.check import Check
 from autograder.checks.outcome import Outcome
 from autograder.checks.spec import GradingSpec
 from autograder.diagnosis import common_errors
-from autograder.diagnosis.comparisons import Comparison, comparisons_in
+from autograder.diagnosis.comparisons import comparisons_in, last_result_in
 from autograder.diagnosis.example_text import example_text
 from autograder.diagnosis.examples import Example, ExampleFinder
 from autograder.diagnosis.practice import Practice
@@ -16,6 +16,7 @@ from autograder.diagnosis.staff_messages import StaffMessages
 from autograder.diagnosis.student_code import point_to, source_with_line
 from autograder.diagnosis.symptoms import Mistake, Symptoms, behaviour, symptoms_of
 from autograder.loading.loader import Loaded
+from autograder.remote.call_log import Call
 from autograder.remote.messages import Raised
 from autograder.remote.student_process import StudentProcess
 from autograder.result import Diagnosis, Question
@@ -76,13 +77,14 @@ class Adviser:
         return [Diagnosis(mistake.name, mistake.message) for mistake in known]
 
     def _general(self, failed: dict[Check, Outcome]) -> list[Diagnosis]:
-        def compared(check: Check) -> list[Comparison]:
-            practice = self.practice
-            return comparisons_in(
-                failed[check], lambda: practice.reference_calls(check, practice.graded)
-            )
+        def model(check: Check) -> Callable[[], list[Call]]:
+            return lambda: self.practice.reference_calls(check, self.practice.graded)
 
-        found = common_errors.diagnose(failed, compared)
+        found = common_errors.diagnose(failed, lambda c: comparisons_in(failed[c], model(c)))
+        if not found and all(outcome.mismatch for outcome in failed.values()):
+            found = common_errors.diagnose_part(
+                failed, lambda c: last_result_in(failed[c], model(c))
+            )
         return [found] if found else []
 
     def _broken_rule(

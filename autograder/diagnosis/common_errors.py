@@ -11,7 +11,7 @@ import numpy as np
 from autograder.checks.check import Check
 from autograder.checks.outcome import Outcome
 from autograder.diagnosis.comparisons import Comparison
-from autograder.diagnosis.patterns import FACTORS, Finding, is_reordered, patterns_in
+from autograder.diagnosis.patterns import FACTORS, Finding, is_reordered, patterns_in, wrong_part
 from autograder.result import Diagnosis
 
 # Where several fit, the first is told. {it} is "Your result" or "Part of your result".
@@ -107,6 +107,18 @@ def diagnose(
             partly = any(_is_a_part(comparison) for comparison in seen)
             return _worded(name, _detail(findings[name]), partly)
     return None
+
+
+def diagnose_part(
+    failures: dict[Check, Outcome], comparisons: Callable[[Check], list[Comparison]]
+) -> Diagnosis | None:
+    """The one part of a tuple that is wrong, if it is the same part in every failed check."""
+    parts = set()
+    for check in failures:
+        parts.add(next((wrong_part(compared.mismatch) for compared in comparisons(check)), ""))
+        if "" in parts or len(parts) > 1:
+            return None
+    return _worded("one_part", parts.pop())
 
 
 def built_in_class(classes: list[str]) -> str:

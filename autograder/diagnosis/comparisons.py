@@ -43,6 +43,20 @@ def comparisons_in(outcome: Outcome, reference_calls: Callable[[], list[Call]]) 
     return found
 
 
+def last_result_in(outcome: Outcome, reference_calls: Callable[[], list[Call]]) -> list[Comparison]:
+    """The last result beside the reference's, if it is a tuple: a test may take it apart first."""
+    call = outcome.calls[-1] if outcome.calls else None
+    if not (call and call.returned and isinstance(call.result, tuple)) or outcome.wrote_back:
+        return []
+    for made, model in zip(outcome.history, reference_calls(), strict=False):
+        if made.full_name != model.full_name:
+            break
+        if made is call and not holds_objects([call.result, model.result]):
+            mismatch = difference(call.result, model.result)
+            return [Comparison(call, mismatch, by_the_test=False)] if mismatch else []
+    return []
+
+
 def call_behind(outcome: Outcome) -> Call | None:
     """The call that returned what `assert_close` found wrong, whole or as one of its parts."""
     if outcome.mismatch is None:

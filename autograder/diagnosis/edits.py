@@ -7,6 +7,7 @@ Edits are given in rounds, from the smallest to the largest.
 import ast
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import product
 from typing import Any
 
 from autograder.course.solution import Function
@@ -117,7 +118,10 @@ class Editor:
                 *map(within, (self._off_by_one, mix_ups.similar_variable, rearranged)),
                 whole_statements,
             ],
-            [within(self._one_more_step), within(self._another_name), self._early_return],
+            [
+                *map(within, (mix_ups.other_index, self._one_more_step, self._another_name)),
+                self._early_return,
+            ],
             [within(self._another_operator), within(self._with_a_variable)],
             [within(self._wrapped), within(self._another_value)],
         ]
@@ -129,6 +133,10 @@ class Editor:
         """A use for a variable that has none, a copy of an argument, or a missing keyword."""
         line = getattr(node, "lineno", 0)
         unused = [_parsed(name) for name in self.forgotten if self.first_set[name] <= line]
+        if isinstance(node, ast.Assign | ast.Return) and node.value:  # a factor or term, never used
+            for value, template in product(unused, ("_ * __", "_ / __", "_ + __")):
+                if self.first_set[ast.unparse(value)] < line:
+                    yield replaced(node, "value", _filled(template, node.value, value))
         match node:
             case ast.Constant(int() | float() | None):
                 yield from unused

@@ -38,7 +38,10 @@ class MixUps:
         pairs = [pair for row in rows for pair in pairwise(row) if all(map(_variable_in, pair))]
         self._pairs = list({tuple(map(ast.unparse, pair)): pair for pair in pairs}.values())
         self._indices = [name for name in self._first_set if "index" in self._traits[name]]
-        self._sequences = [name for name in self._first_set if "sequence" in self._traits[name]]
+        given = [name for name in self._traits if not first_set.get(name)]  # or a global
+        self._sequences = [name for name in given if "sequence" in self._traits[name]]
+        places = [node.slice for node in nodes if isinstance(node, ast.Subscript)]
+        self._places = {ast.unparse(p): p for p in places if isinstance(p, ast.Name | ast.BinOp)}
 
     def _alike(self, name: str, line: int, unused: bool = False) -> list[str]:
         """The variables that have most in common with this one, and a value by this line."""
@@ -67,6 +70,9 @@ class MixUps:
         match node:
             case ast.Name(name, ast.Load()):
                 yield from map(_read, self._alike(name, getattr(node, "lineno", 0)))
+            case ast.keyword(keyword, ast.Name(name)) if keyword and keyword != name:
+                if name in self._parameters:  # ratio=lam
+                    yield replaced(node, "arg", name)
             case ast.Attribute(ast.Name("self"), name, ast.Load()):
                 for other in self._members:
                     if other != name and _words_in(name) & _words_in(other):
@@ -123,9 +129,14 @@ class MixUps:
                 case _:
                     continue
             for sequence in self._sequences:
-                if sequence in self._parameters:
-                    chosen = ast.Subscript(_read(sequence), item, ast.Load())
-                    yield replaced(node, field, [*items[:place], chosen, *items[place + 1 :]])
+                chosen = ast.Subscript(_read(sequence), item, ast.Load())
+                yield replaced(node, field, [*items[:place], chosen, *items[place + 1 :]])
+
+    def other_index(self, node: ast.AST) -> Iterator[ast.AST]:
+        """An index that is used elsewhere in the function, as in `masks[i - 1]` for `masks[0]`."""
+        match node:
+            case ast.Subscript(ast.Name(), ast.Constant() | ast.Name() | ast.UnaryOp()):
+                yield from (replaced(node, "slice", place) for place in self._places.values())
 
     def missing_offset(self, node: ast.AST) -> Iterator[ast.AST]:
         """`rows[start : start + size]` for `rows[start:size]`."""

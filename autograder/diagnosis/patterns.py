@@ -68,7 +68,8 @@ def patterns_in(comparison: Comparison, outcome: Outcome) -> Iterator[Finding]:
         yield Finding("unchanged", conclusive=numbers is not None and numbers.size > 2)
     actual, expected = as_numbers(mismatch.actual), as_numbers(mismatch.expected)
     yield from _by_type(comparison)
-    yield from _by_part(mismatch)
+    if mismatch.path and (part := wrong_part(mismatch)):
+        yield Finding("one_part", detail=part)
     if actual is None or expected is None:
         yield from _by_length(mismatch.actual, mismatch.expected)
     elif "c" not in (actual.dtype.kind, expected.dtype.kind):
@@ -225,16 +226,18 @@ def _by_place(actual: np.ndarray, expected: np.ndarray, close: Close) -> Iterato
         yield Finding("starts_right")
 
 
-def _by_part(mismatch: Mismatch) -> Iterator[Finding]:
+def wrong_part(mismatch: Mismatch) -> str:
+    """Which part of a short tuple is wrong, such as "second", if the others are right."""
     actual, expected = mismatch.whole
-    if not (isinstance(actual, tuple) and isinstance(expected, tuple) and mismatch.path):
-        return
+    if not (isinstance(actual, tuple) and isinstance(expected, tuple)):
+        return ""
     if 1 < len(actual) == len(expected) <= len(_ORDINALS):
         right = [
             is_close(*pair, *mismatch.tolerance) for pair in zip(actual, expected, strict=True)
         ]
         if right.count(False) == 1:
-            yield Finding("one_part", detail=_ORDINALS[right.index(False)])
+            return _ORDINALS[right.index(False)]
+    return ""
 
 
 def _by_count(

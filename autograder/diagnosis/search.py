@@ -121,7 +121,8 @@ class Searcher:
                 later = [other for other in due[number + 1 :] if not other.caused_by]
                 share = units * _FIRST_SHARE if later else units
                 start: Versions = repairs[-1].versions if repairs else {}
-                guards = partial(self._guards, [c for c in passed if c not in efforts])
+                mended = [check for name in places for check in self.practice.checks_of(name)]
+                guards = partial(self._guards, [c for c in passed + mended if c not in efforts])
                 search = LineSearch(process, suspects, cleared, start, efforts, guards, share)
                 earlier = [repair for repair in repairs if repair.function in suspects]
                 repair = self._repair(question, search, earlier)
@@ -143,7 +144,9 @@ class Searcher:
     def _guards(self, checks: list[Check], function: StudentFunction) -> dict[Check, Effort]:
         """The smallest of these checks that use the function, and can run on either seed."""
         baselines = self.runner.baselines
-        using = [check for check in checks if function.name in baselines[check.id].touched]
+        using = [
+            check for check in dict.fromkeys(checks) if function.name in baselines[check.id].touched
+        ]
         using.sort(key=lambda check: (baselines[check.id].calls, baselines[check.id].size))
         return {c: self.practice.effort(c) for c in using[:_GUARDS] if self.practice.can_run(c)}
 

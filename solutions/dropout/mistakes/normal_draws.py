@@ -1,5 +1,5 @@
-"""The share that you drop is what normal draws (randn) would give. A draw falls below the ratio
-with exactly that probability only if it is uniform on [0, 1)."""
+"""The share that you drop is what draws centred on 0, such as randn's, would give. A draw falls
+below the ratio with exactly that probability only if it is uniform on [0, 1)."""
 
 import numpy as np
 from dropout import Dropout as Plain

@@ -1,4 +1,5 @@
-"""You return the error of the last fold alone. Every fold should count."""
+"""You return the error of just one fold, such as the first, the last or the best. Keep every fold's
+error, and take their mean once the loop has ended."""
 
 from model_selection import cross_validation_error as right_cross_validation_error
 

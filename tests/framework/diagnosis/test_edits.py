@@ -59,6 +59,8 @@ def test_a_beginners_slip_is_one_edit_from_right(wrong, right, line):
         ("g(x[0], x[1], n[0])|return g(x[0], x[1])", "return g(n[0], n[1])"),
         ("i = g(len(x), n).argmin()|return i, 0", "return x[i], 0"),
         ("g(x[:n])|m = 2|return x[n:m]", "return x[n:m + n]"),
+        ("slope = x + n|return x", "return x * slope"),
+        ("h(n)|return g(x, rate=n)", "return g(x, n=n)"),
         ("h(n)|return g(x, 1)", "return g(x, 1, n)"),
         ("g(n)|return x == 'a' or 'b'", "return x == 'a' or x == 'b'"),
         ("return x - n * a + b", "return x - n * (a + b)"),

@@ -169,6 +169,28 @@ def test_g(student):
     assert result["score"] == 1 and "return x + 1" not in lines(result)
 
 
+def test_the_wrong_part_is_named_when_the_test_takes_a_tuple_apart(tmp_path):
+    reference = "def f(x):\n    return x.min(), x.max(), x.std()\n"
+    suite = """
+import pytest
+from autograder import assert_close
+@pytest.mark.question("f")
+def test_f(student, rng):
+    x = rng.normal(size=9)
+    low, high, spread = student.f(x)
+    assert_close(high - low, x.max() - x.min())
+    assert_close(2 * spread, 2 * x.std())
+"""
+    config = "seed: 1\nassignments: {m: {questions: {f: 1}}}"
+    files = {"grading.yml": config, "solutions/m/m.py": reference}
+    course = write(tmp_path / "course", files | {"tests/hidden/m/test_m.py": suite})
+    one = reference.replace("std", "sum")
+    answers = {"one.py": one, "two.py": one.replace("max", "mean")}
+    found = grade(course, "m", answers, "--no-search")[0]
+    assert "the third is wrong" in found["one"]["questions"][0]["diagnosis"]
+    assert not found["two"]["questions"][0]["diagnosis"]
+
+
 def test_one_message_reaches_a_group_now_and_under_another_seed(tmp_path):
     course = write(tmp_path / "course", COURSE)
     few = {name: CLASS[name] for name in ("hopeless.py", "hopeless_too.py", "axis.py")}
