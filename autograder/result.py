@@ -85,6 +85,8 @@ class CheckResult(Struct, omit_defaults=True):
 
 
 class Question(Struct):
+    """One question's score, checks and feedback, for one submission."""
+
     name: str
     score: float | None  # None: waiting for staff, or a grader fault
     max_score: float
@@ -109,6 +111,8 @@ class Question(Struct):
 
 
 class Result(Struct):
+    """One submission's score and questions, before deadlines and staff's decisions."""
+
     student: str
     status: Status
     score: float | None  # None for a grader fault

@@ -30,6 +30,8 @@ def refuse_leaks(course: Course, files: Files) -> None:
 
 
 class _Search:
+    """The seed and every assignment's secrets, ready to be looked for in a file."""
+
     def __init__(self, course: Course) -> None:
         self.root, self.seed = course.root, _seed_pattern(course.config.seed)
         self.secrets: list[Secret] = []

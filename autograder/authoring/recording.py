@@ -21,7 +21,10 @@ from autograder.selfcheck.handout_data import HandoutData, checksum, read_handou
 
 
 def record(assignment: Assignment) -> HandoutData:
-    """Raises AutograderError if the reference fails, or if the stub is broken or is an answer."""
+    """Run the public checks on the reference, and return what a handout needs of them.
+
+    Raises AutograderError if the reference fails, or if the stub is broken or is an answer.
+    """
     spec = spec_of(assignment)
     for path in suite_files(spec.public_dir):
         if not path.name.startswith("test_public"):

@@ -12,7 +12,7 @@ from autograder.errors import AutograderError, unknown
 
 
 class RunsChecks(Protocol):
-    """A check's suite: see suite.py."""
+    """What a Check needs of its Suite."""
 
     owner: object
 
@@ -128,7 +128,10 @@ class Check:
         )
 
     def settle_question(self, used_student: bool) -> None:
-        """Only a test that uses the student's code carries points, and every such test does."""
+        """Refuse a test whose `question` marker does not fit what it did on the reference.
+
+        Only a test that uses the student's code carries points, and every such test does.
+        """
         if used_student and not self.question:
             raise self._needs_marker()
         if not used_student:

@@ -35,6 +35,8 @@ Meaning = Code | str  # a string is the dotted name of a module, or of something
 
 
 class CodeIndex:
+    """The scopes of all of a program's modules, in which names are looked up."""
+
     def __init__(self, program: Program) -> None:
         self.main = program.module
         self.modules: dict[str, Scope] = {}

@@ -12,6 +12,8 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 class Use(NamedTuple):
+    """One place where the student's code uses a name from outside it."""
+
     name: str  # such as `numpy.sort`, `builtins.sorted`, or `.sort` for any object's attribute
     label: str
     line: int

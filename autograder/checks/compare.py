@@ -30,7 +30,10 @@ _LISTED = (Iterator, deque, KeysView, ValuesView, ItemsView)
 
 
 class Mismatch(AssertionError):
-    """`actual` and `expected` are the innermost parts that differ; `whole` is what was compared."""
+    """The failure of `assert_close`.
+
+    `actual` and `expected` are the innermost parts that differ; `whole` is what was compared.
+    """
 
     def __init__(self, actual: Any, expected: Any, problem: str) -> None:
         self.actual, self.expected, self.problem = actual, expected, problem
@@ -166,7 +169,10 @@ def _wrong_labels(name: str, actual: Any, expected: Any, got: Any, wanted: Any) 
 
 @dataclass(slots=True)
 class _Comparison:
-    """Each method raises Mismatch at the first difference. A tolerance of None is the default."""
+    """Compares two values, part by part.
+
+    Each method raises Mismatch at the first difference. A tolerance of None is the default.
+    """
 
     rtol: float | None
     atol: float | None

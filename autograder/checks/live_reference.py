@@ -22,7 +22,10 @@ _PLAIN_DECORATORS = {"property", "staticmethod", "dataclass"}
 
 
 class ReferenceProcess:
-    """Starts when a recording first fails to answer, and then catches up on what it missed."""
+    """The child in which the reference runs.
+
+    It starts when a recording first fails to answer, and then catches up on what it missed.
+    """
 
     def __init__(self, process: StudentProcess, keeps_state: bool) -> None:
         self._process, self._keeps_state = process, keeps_state
@@ -76,7 +79,10 @@ class ReferenceProcess:
 
 
 def may_keep_state(spec: GradingSpec) -> bool:
-    """False only for plain functions, classes and constants. A needless True only costs time."""
+    """Whether the reference may remember something from one call to the next.
+
+    False only for plain functions, classes and constants. A needless True only costs time.
+    """
     helpers = [Path(path) for path in spec.setup.given.values() if path.endswith(".py")]
     for source in [*spec.reference.values(), *map(Path.read_bytes, helpers)]:
         try:

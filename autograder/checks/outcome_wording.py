@@ -23,6 +23,7 @@ _FAILED_IN_A_LIBRARY = {"GradcheckError": "The gradient check failed"}
 
 
 def failed_outcome(error: BaseException, log: CallLog) -> Outcome:
+    """The verdict and the wording for a test that ended with this exception."""
     if isinstance(error, Died):
         return Outcome(error.verdict, str(error), error.verdict, printed=log.printed)
     outcome = Outcome("wrong", place=_place(error), printed=log.printed)

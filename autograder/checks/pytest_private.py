@@ -33,8 +33,11 @@ def open_session(arguments: list[str], plugins: list[Any]) -> Iterator[pytest.Se
 
 @contextmanager
 def no_test_package_named(name: str) -> Iterator[None]:
-    """With an `__init__.py`, tests/hidden/NAME/ would be imported as NAME, which is the student's
-    module. Have pytest name it by its whole path, as it does a folder without one."""
+    """Keep pytest from importing a folder of tests under the name of the student's module.
+
+    With an `__init__.py`, tests/hidden/NAME/ would be imported as NAME, which is the student's
+    module. Have pytest name it by its whole path, as it does a folder without one.
+    """
     resolve = pathlib.resolve_pkg_root_and_module_name
 
     def resolve_others(path: Path, **options: Any) -> tuple[Path, str]:

@@ -45,7 +45,10 @@ def reaches_into_pytest(tree: ast.Module) -> bool:
 
 
 class Rebinding:
-    """Made just after a collection. Both methods may raise CannotRebind."""
+    """Points one collection's tests and fixtures at a fresh import of their modules.
+
+    Make it just after the collection. Both methods may raise CannotRebind.
+    """
 
     def __init__(self, items: list[pytest.Function], modules: Modules) -> None:
         self._places = {id(value): place for place, value in _contents(modules)}

@@ -19,6 +19,8 @@ REFERENCE_SECONDS = 60
 
 
 class NotRecorded(AssertionError):
+    """A check asked the reference something that its recording cannot answer."""
+
     def __str__(self) -> str:
         return "The check went on with your result, and it was not the result that it expected."
 
@@ -33,7 +35,10 @@ class LiveReference(Protocol):
 
 
 class RecordedReference:
-    """Where a request leaves the recording, the live reference is brought to the same state."""
+    """Answers one check's requests to the reference from a recording.
+
+    Where a request leaves the recording, the live reference is brought to the same state.
+    """
 
     def __init__(
         self, recording: Recording, live: LiveReference | None, record: bool = False

@@ -34,7 +34,7 @@ _USUAL_ALIASES = {
 
 
 class Rules:
-    """Each method fails the check if the student's code breaks that rule."""
+    """The `rules` fixture. Each method fails the check if the student's code breaks that rule."""
 
     def __init__(self, run: CheckRun, reference: ReferenceProcess | None) -> None:
         self._run, self._reference = run, reference

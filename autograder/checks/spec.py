@@ -23,6 +23,8 @@ _SENT_BY_TESTS = ("pandas", "scipy.sparse", "torch")
 
 
 class GradingSpec(Struct, frozen=True):
+    """One assignment's questions, limits, folders and reference, as a judge is sent them."""
+
     root: str
     title: str
     questions: dict[str, QuestionConfig]
@@ -39,7 +41,7 @@ class GradingSpec(Struct, frozen=True):
     examples: bool = False
 
     def public(self) -> "GradingSpec":
-        """Only what students may have, by name, so that a new field stays out unless listed."""
+        """The spec for a handout. Fields are copied by name, so that a new one stays out."""
         return GradingSpec(
             root=self.root,
             title=self.title,
@@ -57,6 +59,7 @@ class GradingSpec(Struct, frozen=True):
 
 
 def spec_of(assignment: Assignment) -> GradingSpec:
+    """Read an assignment's settings and files into a spec."""
     config, root = assignment.config, str(assignment.course.root)
     if config.imported_from:
         outline = Outline(assignment.name, {}, encodings=assignment.course.config.encodings)

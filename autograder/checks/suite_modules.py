@@ -35,7 +35,7 @@ def is_library(path: str) -> bool:
 
 
 class SuiteModules:
-    """An import finder and loader. Each file is compiled once."""
+    """An import finder and loader for a suite's own modules. Each file is compiled once."""
 
     def __init__(self, root: str, given: Sequence[str], state: LibraryState) -> None:
         self.loaded: dict[str, ModuleType] = {}

@@ -1,4 +1,4 @@
-"""`autograder audit`."""
+"""`autograder audit`: test the tests."""
 
 import sys
 import textwrap

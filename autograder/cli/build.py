@@ -1,4 +1,4 @@
-"""`autograder build`."""
+"""`autograder build`: make handouts, the generated files, and bundles for other tools."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""autograder canvas pull, and autograder canvas post"""
+"""`autograder canvas pull` and `post`: work from Canvas's API, and grades back to it."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`autograder check`."""
+"""`autograder check`: run a handout's public checks on a student's work."""
 
 import sys
 import time
@@ -61,7 +61,8 @@ def check(
             click.echo("\n".join(["", *report.closing]))
         return report.passed
 
-    passed = _watch(target if target.is_dir() else target.parent, once) if watch else once()
+    folder = target if target.is_dir() else target.parent
+    passed = _watch(folder, once) if watch else once()
     sys.exit(0 if passed else 1)
 
 

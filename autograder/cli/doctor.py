@@ -1,4 +1,4 @@
-"""`autograder doctor`."""
+"""`autograder doctor`: try the sandbox on this machine."""
 
 import sys
 from pathlib import Path

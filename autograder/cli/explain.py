@@ -1,4 +1,4 @@
-"""`autograder explain`."""
+"""`autograder explain`: write one message for all who gave the same wrong answer."""
 
 from pathlib import Path
 

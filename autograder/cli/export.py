@@ -1,4 +1,4 @@
-"""autograder export"""
+"""`autograder export`: write grades in the form that an LMS or another tool takes."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""`autograder grade` and `regrade`."""
+"""`autograder grade` and `regrade`: grade a class, and write its output folder."""
 
 import sys
 from collections.abc import Callable, Iterable

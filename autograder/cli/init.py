@@ -1,4 +1,4 @@
-"""`autograder init`."""
+"""`autograder init`: start a course."""
 
 import shlex
 from pathlib import Path

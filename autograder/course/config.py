@@ -23,6 +23,8 @@ RESERVED_COLUMNS = ("student", "status", "score", "max_score")  # of grades.csv
 
 
 class Limits(Struct, frozen=True):
+    """What student code may use: an assignment's `limits:`."""
+
     cpu_seconds: Positive | None = None  # per check; by default it follows the reference's time
     memory_mb: Count = 1024
     disk_mb: Count = 64
@@ -37,6 +39,8 @@ class Uploads(Struct, frozen=True):
 
 
 class QuestionConfig(Struct, frozen=True):
+    """One entry of an assignment's `questions:`."""
+
     points: Points
     title: str = ""
     marked_by: Literal["tests", "staff"] = "tests"
@@ -45,6 +49,8 @@ class QuestionConfig(Struct, frozen=True):
 
 
 class AssignmentConfig(Policy, kw_only=True, frozen=True):
+    """One entry of `assignments:`. Its keys for deadlines and groups are Policy's."""
+
     questions: dict[str, Points | QuestionConfig]
     title: str = ""
     limits: Limits = Limits()
@@ -58,6 +64,8 @@ class AssignmentConfig(Policy, kw_only=True, frozen=True):
 
 
 class CourseConfig(Struct, frozen=True):
+    """All of grading.yml."""
+
     seed: Annotated[str, Meta(min_length=1)]
     assignments: dict[str, AssignmentConfig]
     course: str = ""

@@ -21,6 +21,8 @@ _ALWAYS = {
 
 
 class _Installed(NamedTuple):
+    """One installed distribution."""
+
     release: str  # such as numpy-2.1.0
     names: set[str]  # its own, and those that it says it is imported by
 

@@ -38,6 +38,7 @@ class Outline(Struct, frozen=True):
 
 
 def outline_of(assignment: Assignment) -> Outline:
+    """Read from the reference which names a student must define."""
     sources, stubs, names = reference_files(assignment), stub_files(assignment), {}
     written = [name for name, q in assignment.questions.items() if q.marked_by == "staff"]
     regions = {file: solution_regions(source, file) for file, source in sources.items()}

@@ -35,7 +35,7 @@ class Policy(Struct, kw_only=True, frozen=True, dict=True):
     groups: dict[str, list[str]] = {}
 
     def check(self, timezone: str | None) -> None:
-        """Raises AutograderError, naming the key, if one cannot be read."""
+        """Raise AutograderError, naming the key, if any key cannot be read."""
 
         def keyed(key: str, parse: Callable[..., object], *arguments: Any) -> None:
             try:

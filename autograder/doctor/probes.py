@@ -1,5 +1,8 @@
-"""What `doctor` hands in as a submission. Each probe is bounded, and aims only at doctor's own
-files, process and socket, so it does no harm where the sandbox fails."""
+"""What `doctor` hands in as a submission.
+
+Each probe is bounded, and aims only at doctor's own files, process and socket, so it does no harm
+where the sandbox fails.
+"""
 
 import ctypes
 import os

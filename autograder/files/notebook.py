@@ -44,6 +44,8 @@ class NotebookCell:
 
 @dataclass
 class Notebook:
+    """A notebook's cells and metadata, whichever format it was saved in."""
+
     cells: list[NotebookCell]
     metadata: dict[str, Any] = field(default_factory=dict)
     lost_cells: bool = False  # the file is damaged, and may have held more

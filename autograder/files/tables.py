@@ -26,7 +26,10 @@ _BOMS = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16le", codecs.BOM_U
 
 @dataclass
 class Table:
-    """Every cell is text, as typed. Rows are numbered from 1, as a spreadsheet shows them."""
+    """A spreadsheet's headings and rows.
+
+    Every cell is text, as typed. Rows are numbered from 1, as a spreadsheet shows them.
+    """
 
     path: Path
     cells: list[list[str]]  # the whole sheet, with titles and empty rows
@@ -89,7 +92,7 @@ def _tidy(cell: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Only the letters and digits, in lower case."""
+    """The text's letters and digits in lower case, for comparing names loosely."""
     return re.sub(r"[\W_]+", "", normalize("NFKC", text).casefold())
 
 

@@ -38,7 +38,10 @@ class Run:
 
 @dataclass
 class Batch:
-    """All of its state is in the gradebook, so a batch that was killed resumes by running again."""
+    """Grades one assignment's stale attempts, and writes the output folder.
+
+    All of its state is in the gradebook, so a batch that was killed resumes by running again.
+    """
 
     book: Gradebook
     judges: JudgesOnDemand
@@ -150,7 +153,7 @@ class _Saver:
         self._saved_at = time.monotonic()
 
     def add(self, graded: Graded) -> list[Graded]:
-        """Returns those that were saved just now, if any."""
+        """Keep a result, and save all that are kept if it is time. Returns those saved."""
         self._unsaved.append(graded)
         overdue = time.monotonic() - self._saved_at > _SAVE_SECONDS
         return self.flush() if overdue or len(self._unsaved) >= _SAVE_EVERY else []

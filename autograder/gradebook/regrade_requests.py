@@ -10,6 +10,8 @@ from autograder.gradebook.marking_tables import regrades
 
 
 class RegradeRequest(NamedTuple):
+    """A regrade that staff asked for, and that has not finished."""
+
     id: int
     assignment: str
     prefix: str  # how the ids of the students in question begin

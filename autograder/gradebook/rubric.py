@@ -73,7 +73,10 @@ class Rubric(Struct, frozen=True):
         return "\n".join(lines)
 
     def adding(self, points: float, text: str) -> "Rubric":
-        """With one more item. If the very first is a deduction, the count starts at full marks."""
+        """This rubric with one more item.
+
+        If the very first is a deduction, the count starts at full marks.
+        """
         if len(self.items) >= MAX_ITEMS:
             raise AutograderError(f"a rubric has at most {MAX_ITEMS} items")
         item = Item(self.next_id, points, text)

@@ -55,7 +55,10 @@ class AsOf(NamedTuple):
 
 @dataclass(frozen=True)
 class RubricStore:
-    """Each class in an LMS has its own rubric, so that no change reaches another class's marks."""
+    """Reads and changes one question's rubric, and the marks made with it.
+
+    Each class in an LMS has its own rubric, so that no change reaches another class's marks.
+    """
 
     book: Gradebook
     assignment: Assignment

@@ -25,7 +25,7 @@ class Score:
 
 @dataclass(eq=False)
 class TermRow:
-    """One person."""
+    """One person, with their score in each assignment."""
 
     student: str  # an id that holds all term; empty if they have none
     name: str
@@ -62,6 +62,7 @@ class _Rows:
         self._kinds: dict[TermRow, set[str]] = defaultdict(set)  # of the ids that each is known by
 
     def add(self, assignment: str, students: dict[str, Identity]) -> None:
+        """Give each of one assignment's students a row: that of a known person, or a new one."""
         ids = {student: _lasting_ids(student, who) for student, who in students.items()}
         names = {student: _name_key(who.name) for student, who in students.items()}
         id_uses = Counter(text.casefold() for own in ids.values() for text in own)

@@ -1,1 +1,1 @@
-"""From a submission to its Result, in one process or in many."""
+"""From one submission to its Result. Running many at once is the job of judges/."""

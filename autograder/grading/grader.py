@@ -50,7 +50,10 @@ class Recorded(Struct):
 
 @contextmanager
 def open_grader(spec: GradingSpec, sandbox: Sandbox) -> Iterator["Grader"]:
-    """Raises AutograderError unless the tests load and the reference passes them all."""
+    """A Grader with its suite collected, for the length of a `with` block.
+
+    Raises AutograderError unless the tests load and the reference passes them all.
+    """
     with collect(spec, sandbox.folder) as checks:
         grader = Grader(spec, sandbox, checks, None)
         try:

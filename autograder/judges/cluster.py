@@ -71,7 +71,7 @@ def _search(outpost: str, files: list[tuple[str, bytes]], result: Result) -> Res
 
 
 class ClusterJudges:
-    """Used as Judges is. Dask gives the work of a worker that dies to another."""
+    """Judges on a Dask cluster. Dask gives the work of a worker that dies to another."""
 
     def __init__(self, assignment: Assignment, address: str) -> None:
         self.assignment, self.address = assignment, address

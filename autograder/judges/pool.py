@@ -49,6 +49,8 @@ def processors() -> int:
 
 @dataclass
 class _Task:
+    """A call that waits for a judge, and the future for its result."""
+
     call: worker.EngineCall
     future: Future[Any] = field(default_factory=Future)
     failed_once: bool = False

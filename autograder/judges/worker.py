@@ -18,7 +18,7 @@ _leaving = threading.Lock()
 
 
 class EngineCall(NamedTuple):
-    """A task: the engine goes before these arguments."""
+    """A task: a function to call with the judge's engine, and then these arguments."""
 
     function: Callable[..., Any]
     arguments: tuple[Any, ...]

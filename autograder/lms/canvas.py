@@ -34,6 +34,8 @@ _MARKER = "Autograder feedback"
 
 
 class _Assignment(Struct):
+    """An assignment, as Canvas's API gives it."""
+
     id: int
     name: str
     points_possible: float | None = None
@@ -41,12 +43,16 @@ class _Assignment(Struct):
 
 
 class _User(Struct):
+    """A student, as Canvas's API gives them."""
+
     name: str = ""
     sis_user_id: str | None = None
     login_id: str | None = None
 
 
 class _Attachment(Struct):
+    """A file that was handed in to Canvas."""
+
     id: int
     display_name: str
     size: int
@@ -54,12 +60,16 @@ class _Attachment(Struct):
 
 
 class _Comment(Struct):
+    """A comment on a submission in Canvas."""
+
     id: int
     author_id: int | None = None
     comment: str | None = None
 
 
 class _Attempt(Struct, kw_only=True):
+    """One hand-in in a Canvas submission's history."""
+
     attempt: int | None = None
     submitted_at: datetime | None = None
     attachments: list[_Attachment] = []
@@ -69,6 +79,8 @@ class _Attempt(Struct, kw_only=True):
 
 
 class _Submission(_Attempt):
+    """Canvas's record of one student: their latest attempt, its history and its grade."""
+
     user_id: int
     user: _User = msgspec.field(default_factory=_User)
     submission_history: list[_Attempt] = []

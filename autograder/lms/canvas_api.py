@@ -83,7 +83,7 @@ class Canvas:
             url, query = response.links.get("next", {}).get("url"), {}
 
     def put(self, path: str, form: dict[str, object]) -> None:
-        """Never repeated after an unclear answer, as Canvas would add a comment twice."""
+        """Send a PUT, once: after an unclear answer, a repeat could add a comment twice."""
         self._send("PUT", self.root + path, pauses=(), data=form)
 
     def download(self, url: str, path: Path, size: int) -> None:
@@ -172,15 +172,21 @@ def _pause_for(throttled: requests.Response, pause: float | None) -> float:
 
 
 class _Ticket(msgspec.Struct):
+    """Where Canvas wants a file uploaded, and what to send with it."""
+
     upload_url: str
     upload_params: dict[str, Any] = {}
 
 
 class _LatePolicy(msgspec.Struct):
+    """Whether the Canvas course takes its own late penalty."""
+
     late_submission_deduction_enabled: bool = False
 
 
 class _File(msgspec.Struct):
+    """A file that Canvas has stored."""
+
     id: int
 
 

@@ -1,4 +1,8 @@
-"""How each system lays out its download. Each reader sorts the entries into drafts."""
+"""How each system lays out its download. Each reader sorts the entries into drafts.
+
+`recognise` picks the reader. One for a system that only names its entries in a pattern goes in
+`_NAMED`.
+"""
 
 import os
 import re
@@ -210,12 +214,16 @@ def _pulled(manifest: Node, folders: dict[str, Node]) -> Iterator[Draft]:
 
 
 class _Submitter(msgspec.Struct, rename=lambda name: f":{name}"):
+    """A student in Gradescope's submission_metadata.yml."""
+
     name: str = ""
     sid: str = ""
     email: str = ""
 
 
 class _Exported(msgspec.Struct, rename=lambda name: f":{name}"):
+    """A submission in Gradescope's submission_metadata.yml."""
+
     submitters: list[_Submitter] = []
     created_at: str = ""
 

@@ -168,6 +168,7 @@ class StatusReader:
         return _cell(cells, self.sheet.modified).strip("-")
 
     def read(self, cells: list[str]) -> LmsStatus:
+        """What one row of the worksheet says."""
         text, *details = re.split(r"\s+-(?:\s+|$)", _cell(cells, self.sheet.status))
         modified, due = self.modified(cells), _cell(cells, self.sheet.due).strip("-")
         times = {spelled: self.times.read(spelled) for spelled in (modified, due) if spelled}

@@ -54,6 +54,8 @@ def _text_of(page: str) -> str:
 
 
 class _PageReader(HTMLParser):
+    """Gathers the text of an HTML page, and separately its preformatted text."""
+
     def __init__(self) -> None:
         super().__init__()
         self.text: list[str] = []

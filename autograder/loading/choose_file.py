@@ -112,6 +112,8 @@ def find_module(module: str, names: list[str], importer: str) -> str | None:
 
 @dataclass
 class Choice:
+    """The file to grade, and those that might have been meant instead."""
+
     file: CodeFile
     answered: bool  # it holds something other than the stub
     rivals: dict[str, set[str]]  # other files with answers, and the names that differ in each

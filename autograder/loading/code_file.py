@@ -22,7 +22,7 @@ _DOCUMENTS = (b"%PDF", b"PK\x03\x04", b"{\\rtf")
 
 @dataclass(eq=False)
 class CodeFile:
-    """It is parsed when its statements are first asked for."""
+    """A script or notebook that was handed in. It is parsed when first needed."""
 
     name: str
     texts: list[Source]  # not yet parsed: a script, or each code cell

@@ -25,6 +25,8 @@ def capture(namespace: dict[str, Any], names: Iterable[str]) -> tuple[bytes, lis
     cells: dict[str, int] = {}  # by the kernel's name for each
 
     class Pickler(cloudpickle.Pickler):
+        """Pickles a kernel's variables so that its functions get the loading module's globals."""
+
         def persistent_id(self, value: Any) -> str | None:
             # cloudpickle gives functions a new, bare dict of globals. Here they get the module's.
             is_globals = type(value) is dict and value.get("__name__") == "__main__"
@@ -66,6 +68,8 @@ def restore(module: ModuleType) -> dict[str, str]:
     """Give the module the captured values. Returns why each that was left behind was."""
 
     class Unpickler(pickle.Unpickler):
+        """Gives the kernel's functions this module's globals."""
+
         def persistent_load(self, _: str) -> dict[str, Any]:
             return vars(module)
 

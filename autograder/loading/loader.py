@@ -118,7 +118,10 @@ class Loaded:
 
 
 def load(files: Files, outline: Outline) -> Loaded:
-    """Raises NothingToGrade, an AutograderError, when no file holds any of the answers' names."""
+    """Choose the student's work among these files, and compile it. None of it is run.
+
+    Raises NothingToGrade, an AutograderError, when no file holds any of the answers' names.
+    """
     hand_in = HandIn(files, outline)
     try:
         if outline.is_package:

@@ -12,6 +12,8 @@ _RELEVANT = {_LOAD_GLOBAL, _LOAD_NAME, _STORE_GLOBAL, _STORE_NAME, _EXTENDED_ARG
 
 @dataclass
 class GlobalNames:
+    """The global names that a piece of code reads and binds."""
+
     reads: set[str] = field(default_factory=set)  # now, or when a function in it is called
     binds: set[str] = field(default_factory=set)
     binds_when_called: set[str] = field(default_factory=set)  # by a function's `global`

@@ -12,6 +12,8 @@ from autograder.loading.code_file import CodeFile
 
 @dataclass
 class Package:
+    """The student's package, as it was found in the hand-in."""
+
     folder: str  # where it lies in the hand-in
     modules: dict[str, CodeFile]  # by the path that the handout gives each
     answered: bool

@@ -56,6 +56,8 @@ class Blanks(Struct, array_like=True):
 
 
 class Program(Struct, array_like=True):
+    """A submission, compiled into steps, with all that the sandbox needs to run it."""
+
     module: str
     file: str
     code: ModuleCode

@@ -133,7 +133,10 @@ def callback_settings() -> Settings | None:
 
 
 def gradients_as_in(callback: Request) -> AbstractContextManager[Any]:
-    """In the judge. A request for a gradient says for itself whether it needs a graph."""
+    """Turn PyTorch's gradients on or off in the judge, as they were for a callback's sender.
+
+    A request for a gradient says for itself whether it needs a graph.
+    """
     if "torch" not in sys.modules or callback.operation == "gradient":
         return nullcontext()
     enabled = callback.settings is None or callback.settings.torch_gradients

@@ -51,6 +51,8 @@ class CallFailure:
 
 
 class CallLog:
+    """The calls that one check made to one process, and the exceptions that they raised."""
+
     def __init__(self, length: int | None) -> None:
         """`length` is how many calls to keep. None keeps all, whatever their size."""
         self.calls: deque[Call] = deque(maxlen=length)
@@ -105,7 +107,7 @@ class CallLog:
         self.printed = (self.printed + text)[:_MAX_PRINTED]
 
     def failure_of(self, error: BaseException) -> CallFailure | None:
-        """None if the test itself raised it."""
+        """The failed call that raised this error, or None if the test itself raised it."""
         return next((failure for failure in self.failures if failure.error is error), None)
 
 

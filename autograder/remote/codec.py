@@ -77,6 +77,7 @@ class Packer:
         self.mutables: list[Any] = []  # in the order in which Unpacker lists their copies
 
     def pack(self, value: Any, depth: int = 0) -> Any:
+        """The value as plain data. The bytes of its arrays go to `buffers`."""
         kind: type = type(value)  # never isinstance, which believes what a proxy says of its class
         if kind in _PLAIN or (kind is int and -(2**63) <= value < 2**63):
             return value

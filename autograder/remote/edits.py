@@ -74,6 +74,8 @@ def change_at_once(place: Place, state: Any) -> bool:
 
 @dataclass(slots=True)
 class _Edited:
+    """A place that was edited, and the states that it has been in."""
+
     place: Place
     first: Any  # before any edit
     unedited: Any  # as the test last left it

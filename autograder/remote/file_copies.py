@@ -44,7 +44,10 @@ class _File:
 
 
 class SentPaths:
-    """The judge's end. Each folder has a number, and the sandbox never learns where it is."""
+    """The files and folders that the judge has copied to one sandbox.
+
+    Each folder has a number, and the sandbox never learns where it is.
+    """
 
     def __init__(self, change: Change) -> None:
         self._change = change
@@ -132,7 +135,7 @@ def _files_under(folder: Path) -> list[Path]:
 
 
 class ReceivedPaths:
-    """The sandbox's end."""
+    """The sandbox's copies of the files and folders that a test passed in."""
 
     def __init__(self) -> None:
         self._root = Path("inputs from the test").absolute()

@@ -25,7 +25,10 @@ from autograder.sandbox.wire import WireError
 
 
 class JudgeObjects:
-    """For one connection. The parts for tensors, copies and files are made when first needed."""
+    """Sends and receives one connection's objects that are not plain data.
+
+    The parts for tensors, copies and files are made when first needed.
+    """
 
     def __init__(
         self, module: Proxy, change: Change, given_modules: Collection[str], gives_views: bool
@@ -51,6 +54,7 @@ class JudgeObjects:
         return SentPaths(self._change)
 
     def take_apart(self, value: Any) -> Parts:
+        """The parts that stand for a value which no codec covers."""
         if (copy := copy_of(value)) is not None:
             value = copy
         kind = type(value)

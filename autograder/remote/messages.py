@@ -14,7 +14,7 @@ from autograder.sandbox.wire import MAX_MESSAGE, frame
 
 
 class Begin(Struct, array_like=True):
-    """Travels with a check's first request."""
+    """What the sandbox needs to start a check. It travels with the first request."""
 
     seed: int | None  # None leaves the random draws to go on as they were
     salt: int = 0  # changes the draws under explicit seeds too; for the author's variants only
@@ -24,6 +24,8 @@ class Begin(Struct, array_like=True):
 
 
 class WarningFilter(Struct, array_like=True):
+    """An entry of `warnings.filters`, as text."""
+
     action: str
     message: str
     category: str
@@ -56,6 +58,8 @@ class Settings(Struct, omit_defaults=True):
 
 
 class Warned(Struct, array_like=True):
+    """A warning that was given on the sender's side."""
+
     lineage: list[str]
     text: str
     file: str
@@ -87,7 +91,7 @@ class TraceLine(Struct, array_like=True):
 
 
 class Raised(Struct, array_like=True):
-    """An exception."""
+    """An exception, as data."""
 
     lineage: list[str]  # the exception's class, then its bases: see names.py
     text: str
@@ -108,6 +112,8 @@ class Raised(Struct, array_like=True):
 
 
 class Request(Struct, array_like=True, tag=True):
+    """Asks the other side to do one operation on one of its objects."""
+
     operation: str  # see operations.py
     handle: int  # in the sandbox, 0 is the module
     name: str
@@ -121,6 +127,8 @@ class Request(Struct, array_like=True, tag=True):
 
 
 class Reply(Struct, array_like=True, tag=True):
+    """The answer to a Request: a value or an exception, and what became of the arguments."""
+
     value: Any = None  # with `raised`, the exception's arguments and attributes
     raised: Raised | None = None
     kept: list[int] = []  # arguments that the code still holds, and so may change later

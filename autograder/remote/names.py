@@ -57,7 +57,7 @@ def loaded_class(name: str) -> type | None:
 
 
 def import_name(name: str) -> Any:
-    """Only for the sandbox, which trusts the judge."""
+    """Import what "module:qualname" names. Only for the sandbox, which trusts the judge."""
     module_name, _, qualname = name.partition(":")
     found = import_module(module_name)
     for part in filter(None, qualname.split(".")):

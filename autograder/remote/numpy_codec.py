@@ -44,7 +44,10 @@ def laid_out(array: np.ndarray, axes: list[int]) -> np.ndarray:
 
 
 def as_view(array: np.ndarray, source: Any, offset: int, strides: Any) -> np.ndarray:
-    """So that a test can tell a copy of its array from the array itself."""
+    """The array as a view of `source`, if it was one on the other side.
+
+    A test can then tell a copy of its array from the array itself.
+    """
     if not (type(source) is np.ndarray and source.flags.forc and source.dtype == array.dtype):
         return array
     # numpy's own check misses a negative offset, an empty source, and strides that overflow.

@@ -155,7 +155,7 @@ class Originals:
         self.unsent: list[int] = []  # numbered for a frame that has not left yet
 
     def take_apart(self, value: Any) -> Parts | None:
-        """None if the value must stay here."""
+        """The parts from which the sandbox makes its copy, or None if the value must stay here."""
         if id(value) in self._numbers:
             return "copy", self._numbers[id(value)]
         if not can_copy(value):
@@ -231,6 +231,8 @@ class _Switch(Attribute):
 
 
 class _Unpickler(pickle.Unpickler):
+    """Puts back what _Pickler left out."""
+
     def __init__(self, data: np.ndarray, left_out: list[Any]) -> None:
         super().__init__(io.BytesIO(data))  # type: ignore[arg-type]
         self._left_out = left_out
@@ -240,7 +242,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 class Copies:
-    """The sandbox's end."""
+    """The sandbox's copies of the test's objects."""
 
     def __init__(self, pack_handle: Callable[[Any], Parts]) -> None:
         self._pack_handle = pack_handle

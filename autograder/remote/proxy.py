@@ -50,7 +50,10 @@ class ProxyType(type):
 
 
 class Proxy(metaclass=ProxyType):
-    """proxy_classes.py makes a subclass for each class, with the special methods that it has."""
+    """Stands for an object on the other side, and passes every use of it there.
+
+    proxy_classes.py makes a subclass for each class, with the special methods that it has.
+    """
 
     __slots__ = (
         "__weakref__",

@@ -22,7 +22,10 @@ from autograder.remote.torch_codec import is_tensor
 
 
 class SandboxObjects:
-    """For one check. The parts for tensors, copies and files are made when first needed."""
+    """Sends and receives one check's objects that are not plain data.
+
+    The parts for tensors, copies and files are made when first needed.
+    """
 
     def __init__(self, judge: Peer, module: object) -> None:
         self.handles = Handles(judge, lambda value: describe_class(type(value)), module)
@@ -54,6 +57,7 @@ class SandboxObjects:
         return self.handles.take_apart(value._fetch() if kind is Method else value)
 
     def put_together(self, parts: Parts) -> Any:
+        """The object for the parts that JudgeObjects.take_apart made."""
         match parts:
             case ("tensor", *rest):
                 return self.linked_tensors().put_together(tuple(rest))

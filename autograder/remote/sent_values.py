@@ -9,7 +9,9 @@ from autograder.sandbox.wire import WireError
 
 
 class SentValues:
-    """Arguments are numbered from 0 as they are sent, and the sandbox's own from -1.
+    """The values of which one sandbox holds a copy, by number.
+
+    Arguments are numbered from 0 as they are sent, and the sandbox's own from -1.
 
     Both sides count them in the same order, so the numbers need not travel.
     """

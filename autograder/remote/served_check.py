@@ -73,6 +73,7 @@ class ServedCheck:
             self.objects.paths.remove()
 
     def answer(self, request: Request, arrays: bytes) -> bytes:
+        """Carry out one request, and return the reply's frame."""
         reply = Reply()
         try:
             value = self._carry_out(request, arrays)

@@ -85,6 +85,8 @@ def assign(target: Any, content: Any) -> None:
 
 @dataclass(slots=True)
 class _Entry:
+    """A shared value, and a snapshot of it by which a change is noticed."""
+
     value: Any
     was: Any
 

@@ -74,7 +74,9 @@ def _collection_parts(value: Any) -> tuple[Any, ...]:
         return "OrderedDict", dict(value.items())
     if isinstance(value, ValuesView):
         return "values", list(value)
-    return "keys" if isinstance(value, KeysView) else "items", list(value)
+    if isinstance(value, KeysView):
+        return "keys", list(value)
+    return "items", list(value)
 
 
 def put_together(parts: Any) -> Any:

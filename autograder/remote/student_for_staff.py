@@ -20,7 +20,10 @@ def text_of(value: Any) -> str:
 
 
 def close_figures() -> None:
-    """As Jupyter does after each cell. A figure that a variable holds can still be drawn."""
+    """Close pyplot's figures, as Jupyter does after each cell.
+
+    A figure that a variable holds can still be drawn.
+    """
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close("all")
 

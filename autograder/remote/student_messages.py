@@ -8,12 +8,16 @@ from autograder.loading.program import Kind, Program
 
 
 class StepId(NamedTuple):
+    """Names one top-level statement of a program."""
+
     label: str  # of its script or cell
     number: int
     line: int
 
 
 class Load(Struct, array_like=True, tag=True):
+    """Asks a child to run a program."""
+
     program: Program
     seed: int
     skip: list[StepId] = []  # steps that ended an earlier process

@@ -44,6 +44,7 @@ class Modules:
         self._hidden = _take_off_the_disk(self.program) if load.hides_source else {}
 
     def run(self) -> Ready:
+        """Run every step of the program, and report which of them failed."""
         program = self.program
         for label, text in self.program.sources.items():
             remember_source(label, text)

@@ -81,8 +81,9 @@ def _may_import(step: Step, name: str) -> bool:
 
 
 class ReusedNames:
-    """Lets `sum = 0` and a later `sum(values)` both work, and likewise `time = 5` after
-    `import time`.
+    """Lets a name be both a variable and the built-in or module that it hides.
+
+    `sum = 0` and a later `sum(values)` both work, and likewise `time = 5` after `import time`.
 
     The name holds the student's value, as in Python, unless the code at hand asks of it only what
     that value lacks and the built-in or import has.

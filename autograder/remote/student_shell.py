@@ -15,6 +15,8 @@ from autograder.loading.ipython_syntax import WITHOUT_EFFECT
 
 
 class _Publisher(DisplayPublisher):
+    """Drops all that IPython would display."""
+
     def publish(self, *_: Any, **__: Any) -> None:
         pass
 

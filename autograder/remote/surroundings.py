@@ -76,7 +76,7 @@ class Surroundings:
         return sys.stdout is not self._stdout or sys.stderr is not self._stderr
 
     def settings(self, pack_replacement: Callable[[Patched], Any], echo: bool) -> Settings | None:
-        """None if all is as usual, which it is for nearly every call."""
+        """The settings to send with a call. None if all is as usual, as it nearly always is."""
         found: dict[str, Any] = {}
         if warnings.filters is not self._filters or len(self._filters) != self._filter_count:
             found["warning_filters"] = [_filter(*entry) for entry in warnings.filters]

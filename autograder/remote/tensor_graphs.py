@@ -56,6 +56,8 @@ def _function() -> Any:
 
 @dataclass
 class _Graph:
+    """The part of an autograd graph that lies on this side, behind one result."""
+
     result: torch.Tensor
     leaves: list[torch.Tensor]
     copies: list[Any]  # the nodes of the other side's results, where this graph ends
@@ -79,7 +81,10 @@ class Graphs:
         return ticket.number if ticket else None
 
     def keep(self, number: int, result: torch.Tensor) -> tuple[list[torch.Tensor], list[int]]:
-        """Returns what the result depends on: leaves, and the other side's results by number."""
+        """Keep a result's graph, so that the other side can ask for its gradient.
+
+        Returns what the result depends on: leaves, and the other side's results by number.
+        """
         graph = self._kept[number] = _Graph(result, [], [])
         seen = set()
         waiting: list[Any] = [result.grad_fn]

@@ -39,6 +39,8 @@ CAUSES: dict[Cause, str] = {
 
 
 class Student(NamedTuple):
+    """A student as the report names them, with the link to their page."""
+
     id: str
     name: str
     link: str

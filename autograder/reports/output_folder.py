@@ -140,10 +140,14 @@ def _header(assignment: Assignment) -> list[str]:
 
 
 class _Entry(msgspec.Struct):
+    """The part of a student's entry in results.json that is read back."""
+
     student: str
 
 
 class _Results(msgspec.Struct):
+    """The part of results.json that is read back."""
+
     assignment: str
     students: list[_Entry]
 

@@ -12,6 +12,7 @@ MAX_POINTS = 120
 
 
 def plot(series: Series) -> Markup:
+    """Both curves on one pair of axes."""
     length = max(len(series.actual), len(series.expected))
     step = length // MAX_POINTS + 1
     curves = {

@@ -35,12 +35,16 @@ _DETAILED = 2  # questions whose first failure is printed in full
 
 
 class _Look(NamedTuple):
+    """How a question's state is shown."""
+
     mark: str
     ascii_mark: str  # for a legacy code page
     colour: str
 
 
 class _Line(NamedTuple):
+    """A line to print."""
+
     text: str
     style: str = ""
     indent: int = 0

@@ -19,6 +19,8 @@ def after_import(name: str, hook: Hook) -> None:
 
 
 class _Finder:
+    """An import finder that runs a module's hooks once the module has loaded."""
+
     def __init__(self) -> None:
         self.waiting: dict[str, list[Hook]] = {}
 

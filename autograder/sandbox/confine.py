@@ -50,7 +50,10 @@ def _checked(result: int) -> None:
 
 
 class Confinement:
-    """Landlock, or else a chroot and another user; and with either, seccomp and rlimits."""
+    """Shuts a child in, so that it reaches only its own files and the libraries.
+
+    It uses Landlock, or else a chroot and another user; and with either, seccomp and rlimits.
+    """
 
     def __init__(self, root: str, secrets: list[str], memory_mb: int, disk_mb: int) -> None:
         """`root` holds `given` and `scratch`. Student code may also read sys.path as it stands."""

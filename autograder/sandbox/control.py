@@ -42,7 +42,7 @@ class ServerReady(Struct):
 
 
 class Refused(Struct):
-    """A server's only message otherwise."""
+    """A server's only message if it cannot start."""
 
     reason: str
     cannot_confine: bool  # rather than a fault in the course

@@ -25,11 +25,15 @@ _FIRST_USER, _USERS = 20_000, 40_000  # within the 65,536 ids that a container u
 
 
 class _Running(NamedTuple):
+    """A child that has been forked and not yet ended."""
+
     scratch: str
     slot: int  # no two running children have the same, and so the same user id
 
 
 class ForkServer:
+    """Answers one judge's requests to fork and end confined children."""
+
     def __init__(self, greeting: Greeting, serve: Serve, control: socket.socket) -> None:
         from autograder.sandbox.confine import Confinement
 

@@ -1,4 +1,7 @@
-"""Enforces a child's limits from outside, by looking at it twenty times a second."""
+"""Watches a child's time, memory, files and threads from outside, twenty times a second.
+
+The limits that the kernel enforces, such as that on open files, are set in confine.py.
+"""
 
 import os
 import sys
@@ -16,6 +19,8 @@ MAX_FILES = 2000
 
 
 class DiskUse(NamedTuple):
+    """How much a folder holds."""
+
     files: int  # and folders
     size: int  # in bytes
 

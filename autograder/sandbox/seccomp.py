@@ -36,6 +36,7 @@ _CLONE_THREAD = 0x10000
 
 
 def compile_filter() -> bytes:
+    """The filter as a BPF program, which each child installs."""
     import pyseccomp as seccomp
 
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))

@@ -68,6 +68,8 @@ def _salt_explicit_seeds() -> None:
     default_rng = np.random.default_rng
 
     class RandomState(np.random.RandomState):
+        """numpy's RandomState, with the salt added to an explicit seed."""
+
         def __init__(self, seed: Any = None) -> None:
             super().__init__(_salted(seed))
 

@@ -9,6 +9,7 @@ from autograder.sandbox.setup import get_ready, settle
 
 
 def main() -> None:
+    """Read the judge's greeting, get ready, and serve on standard input and output."""
     incoming, outgoing = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     null = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):

@@ -18,6 +18,8 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 class Workspace:
+    """A sandbox's temporary folder, which holds each child's working folder."""
+
     def __init__(self) -> None:
         self.folder = os.path.realpath(tempfile.mkdtemp(prefix="autograder-"))
         self._numbers = count(1)

@@ -23,13 +23,15 @@ NOT_A_HANDOUT = (
 
 
 class HandoutData(Struct):
+    """All that `check` knows of an assignment. It holds no solution and no hidden test."""
+
     spec: GradingSpec
     recorded: bytes  # a Recorded, left encoded so that reading this imports no numpy
     checksums: dict[str, int]  # of the given files
     environment: Environment = msgspec.field(default_factory=Environment)
 
     def encode(self) -> bytes:
-        """With this machine's versions of Python and the packages, and without its paths."""
+        """The bytes for a handout: with this machine's package versions, and without its paths."""
         used = packages_of("\n".join(self.spec.outline.stubs.values())) | {"numpy", "scipy"}
         used |= {name.partition(".")[0] for name in self.spec.setup.preload}
         portable = replace(self.at(Path()), environment=this_environment(used))

@@ -26,6 +26,8 @@ from autograder.selfcheck.work import whole_folder, with_helpers
 
 
 class _Request(msgspec.Struct):
+    """What a kernel sends to the process that runs its checks."""
+
     handout: str
     files: Files
     questions: list[str]

@@ -24,6 +24,8 @@ HIDDEN = "Hidden checks also count: your mark comes from them, and they try othe
 
 
 class Report(Struct):
+    """What one self-check found."""
+
     passed: bool
     result: Result
     closing: list[str]  # sentences that sum it up

@@ -33,6 +33,8 @@ def carry_on() -> None:
 
 
 class _Watcher:
+    """Watches a notebook's cells run, and excuses errors that come of unfinished work."""
+
     def __init__(self, shell: Any, handout: Path | None) -> None:
         self.shell, self.handout = shell, handout
         self.cell, self.excused = "", False

@@ -16,7 +16,7 @@ from autograder.selfcheck.handout_data import FOLDER
 
 
 def whole_folder(folder: Path, outline: Outline) -> Files:
-    """As if the folder were handed in."""
+    """The files that would be graded if the folder were handed in."""
     return collect(list(_own(folder, outline).values()))
 
 

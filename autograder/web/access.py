@@ -84,7 +84,7 @@ def cookie(site: Site, name: str) -> str:
 def set_cookie(
     site: Site, response: Response, name: str, value: str, seconds: int | None = None
 ) -> None:
-    """Without `seconds`, it lasts until the browser is closed."""
+    """Set one of our cookies. Without `seconds`, it lasts until the browser is closed."""
     response.set_cookie(
         f"__Host-{name}" if site.secure else name,
         value,

@@ -35,6 +35,7 @@ _TITLES = {
 
 
 def create_app(site: Site, grading: Grading) -> Flask:
+    """The app, with all of its pages."""
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MAX_FORM_BYTES, SEND_FILE_MAX_AGE_DEFAULT=300)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "undefined": StrictUndefined}

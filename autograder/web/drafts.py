@@ -35,7 +35,10 @@ def keep(book: Gradebook, owner: str, upload: Upload) -> str:
 
 
 def find(book: Gradebook, owner: str, key: str) -> Upload | None:
-    """It stays until it expires, so that answering twice, by a double click, does no harm."""
+    """The owner's waiting upload, if it has this key.
+
+    It stays until it expires, so that answering twice, by a double click, does no harm.
+    """
     query = drafts.select().where(drafts.c.owner == owner, drafts.c.received_at > _oldest())
     with book.reading() as connection:
         row = connection.execute(query).first()

@@ -25,6 +25,8 @@ RETRY_SECONDS = 60
 
 @dataclass(frozen=True)
 class _Built:
+    """A handout's zip, or why it could not be built."""
+
     sources: object  # all that it was built from
     archive: bytes = b""
     problem: str = ""
@@ -32,7 +34,7 @@ class _Built:
 
 
 class Handouts:
-    """Safe to share between threads."""
+    """Builds and keeps each assignment's handout. Safe to share between threads."""
 
     def __init__(self) -> None:
         self._built: dict[str, _Built] = {}

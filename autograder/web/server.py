@@ -30,7 +30,7 @@ def serve(
     jobs: int | None,
     say: Callable[[str], None],
 ) -> None:
-    """Returns on Ctrl-C or SIGTERM."""
+    """Run the web app and its background threads, until Ctrl-C or SIGTERM."""
     if url and origin(url) != url.rstrip("/").lower():
         raise AutograderError(f"--url takes a host of its own, with no path: {origin(url)}")
     if not is_loopback(host) and not (url and origin(url).startswith("https:")):

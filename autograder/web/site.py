@@ -20,6 +20,8 @@ VERSION_SECONDS = 2  # for which a version is trusted, since finding it reads ev
 
 @dataclass(frozen=True)
 class _Version:
+    """The version of an assignment's tests, and when it was worked out."""
+
     course: Course
     version: str
     found_at: float

@@ -108,6 +108,7 @@ def refuse(refusal: Refusal) -> tuple[str, int]:
 
 @pages.post("/")
 def upload() -> Page:
+    """Take a student's upload: refuse it, ask about it, or store it."""
     now = datetime.now(UTC)
     sent = Upload(uploads.read(g.assignment, request.files.getlist("files")), now)
     grade = _grade()
@@ -187,6 +188,7 @@ def _try_out(files: Files) -> str:
 
 @pages.get("/attempts/<int:number>")
 def receipt(number: int) -> str:
+    """One attempt's page: its feedback, or its place in the queue."""
     grade = _grade(number)
     attempt, delayed = grade.attempts[number - 1], bool(g.grading.problem(g.assignment))
     ahead = 0 if attempt.result else g.grading.ahead_of(attempt)

@@ -24,11 +24,15 @@ _PAGE = b"""<!doctype html>
 
 
 class _TooLarge(RequestEntityTooLarge):
+    """waitress's refusal of a large request, with our page as its body."""
+
     def to_response(self, ident: str | None = None) -> tuple[str, list[tuple[str, str]], bytes]:
         return f"{self.code} {self.reason}", [("Content-Type", "text/html; charset=utf-8")], _PAGE
 
 
 class _ErrorTask(ErrorTask):
+    """Puts _TooLarge in the place of waitress's own error."""
+
     def execute(self) -> None:
         if isinstance(self.request.error, RequestEntityTooLarge):
             self.request.error = _TooLarge("")
@@ -36,6 +40,8 @@ class _ErrorTask(ErrorTask):
 
 
 class _Channel(HTTPChannel):
+    """A connection that answers errors with _ErrorTask."""
+
     error_task_class = _ErrorTask
 
 

@@ -38,6 +38,8 @@ class LateRisk:
 
 @dataclass(frozen=True)
 class Stored:
+    """The attempt that an upload became, or that it repeats."""
+
     number: int  # the attempt's, from 1
     is_new: bool
 

@@ -20,6 +20,8 @@ MAX_CHARACTERS = 100_000  # on one page; the download has everything
 
 
 class Listing(NamedTuple):
+    """One file's code, highlighted."""
+
     path: str
     cells: list[Markup]  # a .py file is one cell
     cut: bool

@@ -27,7 +27,7 @@ _PASTED = re.compile(r"(?<=\]\()data:image/[a-z]+;base64,([A-Za-z0-9+/=]+)")
 
 
 class _OutOfTime(Exception):
-    pass
+    """The page has used up its time for rendering Markdown."""
 
 
 class Markdown:

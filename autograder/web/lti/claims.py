@@ -52,7 +52,7 @@ class PickerSettings(Struct):
 
 
 class LaunchClaims(Struct):
-    """The claims that we use."""
+    """The claims of an LTI launch that we use."""
 
     sub: str
     kind: str = field(name=f"{SPEC}/lti/claim/message_type")

@@ -74,6 +74,7 @@ def proceed() -> Response | str:
 
 @pages.post("/launch")
 def launch() -> Response:
+    """Verify the LMS's signed launch, and sign its sender in."""
     site, state = g.site, request.form.get("state", "").removeprefix("state-")
     identity = None  # if the launch does not verify, nobody stays signed in
     try:

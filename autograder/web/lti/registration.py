@@ -43,6 +43,8 @@ class _Configuration(msgspec.Struct):
 
 
 class _Deployment(msgspec.Struct):
+    """The deployment that an LMS names in its answer to a registration."""
+
     deployment_id: str | None = None  # Canvas may name none until the tool is installed
 
 
@@ -67,6 +69,7 @@ def keys() -> dict[str, Any]:
 
 @pages.get("/canvas.json")
 def canvas_configuration() -> dict[str, Any]:
+    """The JSON from which Canvas makes a developer key."""
     url = g.site.url
     placement = {"placement": "assignment_selection", "message_type": "LtiDeepLinkingRequest"}
     return {

@@ -44,7 +44,10 @@ def answer_link(question: str, attempt_id: int, **changes: Any) -> str:
 
 @pages.get(_ANSWER)
 def answer(question: str, attempt_id: int) -> Response | str:
-    """With `go`, it leads on from this answer to one that no other marker has open."""
+    """The page for marking one answer.
+
+    With `go`, it leads on from this answer to one that no other marker has open.
+    """
     pile, go = Pile(question), request.args.get("go")
     if go == "unmarked":
         return _on_to(pile, pile.take_unmarked(attempt_id))

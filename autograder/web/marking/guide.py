@@ -10,11 +10,14 @@ from autograder.errors import AutograderError
 
 
 class Guide(NamedTuple):
+    """What a written question asks, and the reference's answer."""
+
     prompt: str = ""  # the comment above the answer, or the docstring of a function that draws it
     answer: str = ""
 
 
 def guide_to(assignment: Assignment, question: str) -> Guide:
+    """The guide to a written question. It is empty if the reference says nothing."""
     try:
         source = solution.reference_files(assignment)[solution.main_file(assignment)]
     except (AutograderError, OSError):  # an imported assignment has no reference

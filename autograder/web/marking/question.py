@@ -27,6 +27,8 @@ class AnswerRow(NamedTuple):
 
 
 class RubricChange(NamedTuple):
+    """A line of the rubric's history."""
+
     version: RubricVersion
     what: str
 
@@ -39,6 +41,7 @@ def questions() -> str:
 
 @pages.get("/marking/<question>")
 def rubric(question: str, edits: RubricEdits | None = None, refusal: str = "") -> str:
+    """A question's page: its rubric, and how each answer was marked."""
     pile = Pile(question)
     titles = _classes(pile)
     store = pile.rubric(_class_asked(titles))

@@ -1,5 +1,7 @@
-"""The form that edits a rubric. Only what its sender changed is applied, so that two markers can
-edit different items at once."""
+"""The form that edits a rubric.
+
+Only what its sender changed is applied, so that two markers can edit different items at once.
+"""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -1,5 +1,8 @@
-"""What all staff pages share. Every student on them comes through `roll`, so a page never shows
-one from outside the visitor's class."""
+"""What all staff pages share.
+
+Every student on them comes through `roll`, so a page never shows one from outside the visitor's
+class.
+"""
 
 import math
 from collections.abc import Sequence
@@ -20,6 +23,8 @@ PAGE = 50  # rows
 
 
 class Paging(NamedTuple):
+    """Which page of a long table is shown."""
+
     page: int
     last: int
     total: int  # rows

@@ -16,6 +16,8 @@ MAX_LISTED = 500  # of one group, whose form accepts no others
 
 
 class Held(NamedTuple):
+    """A line of the page: one student, and why their score is held."""
+
     student: str
     line: Standing
     reason: str
@@ -42,7 +44,10 @@ def held() -> str:
 
 @pages.post("/held")
 def accept() -> Response:
-    """Only the students who were on the page, and only with the results that they had then."""
+    """Let held results stand.
+
+    Only the students who were on the page, and only with the results that they had then.
+    """
     cause = request.form["cause"]
     if cause not in CAUSES:
         abort(400, "There is no such reason for a hold.")

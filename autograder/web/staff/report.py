@@ -18,6 +18,8 @@ KEEP_SECONDS = 60
 
 
 class _Kept(NamedTuple):
+    """A class report that is kept for the next request."""
+
     report: ClassReport
     standings: object  # as they were when it was made
     good_until: float

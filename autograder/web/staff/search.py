@@ -16,7 +16,7 @@ _SEPARATORS = re.compile(r"[\s,;.\-‐‑–—·・]+")
 
 @lru_cache(maxsize=50_000)
 def plain(text: str) -> str:
-    """In lower case, without accents and apostrophes, and with one space between its words."""
+    """The text for matching: lower case, no accents or apostrophes, and single spaces."""
     letters = normalize("NFKD", _APOSTROPHES.sub("", text)).casefold()
     bare = "".join(letter for letter in letters if category(letter) not in ("Mn", "Cf"))
     return _SEPARATORS.sub(" ", normalize("NFC", bare).translate(_PLAIN_LETTERS)).strip()

@@ -27,6 +27,7 @@ class Decision(NamedTuple):
 
 @pages.get("/student")
 def submission(refusal: str = "") -> str:
+    """One student's page, showing the attempt that is asked for."""
     grade = grade_of(request.args["id"])
     number = _attempt_asked(grade)
     attempt = grade.attempts[number - 1] if number else None
