@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -70,6 +70,15 @@ def children(node: Node) -> list[Node]:
     if any(n.name in ("pyvenv.cfg", "conda-meta") for n in kept):
         kept = [n for n in kept if n.name.lower().endswith(CODE)]  # after `python -m venv .`
     return sorted(kept, key=lambda n: n.name)
+
+
+def opened(nodes: Iterable[Node]) -> Iterator[Node]:
+    """The nodes, with each folder among them replaced by its children."""
+    for node in nodes:
+        if node.entries:
+            yield from children(node)
+        else:
+            yield node
 
 
 def contents(node: Node) -> bytes:

@@ -70,8 +70,11 @@ def attempts_of(
     """The attempts that can count for each student: a group in grading.yml pools its members'."""
     team_of = assignment.config.with_teammates
     found = attempts.read(book, assignment, team_of(students), with_results)
-    pooled = {s: {a.id: a for member in team_of([s]) for a in found[member]} for s in students}
-    return {student: [work[key] for key in sorted(work)] for student, work in pooled.items()}
+    pooled = {}
+    for student in students:
+        by_id = {attempt.id: attempt for member in team_of([student]) for attempt in found[member]}
+        pooled[student] = [by_id[key] for key in sorted(by_id)]
+    return pooled
 
 
 def each_with_attempts(

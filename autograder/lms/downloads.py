@@ -25,6 +25,7 @@ from autograder.files.folder import (
     is_archive,
     may_hold_code,
     on_disk,
+    opened,
 )
 from autograder.files.submission import Submission
 from autograder.gradebook.model import Enrolment, Identity, label
@@ -264,8 +265,6 @@ _NO_TIMES = {
 
 def _has_code(nodes: list[Node]) -> bool:
     try:
-        return any(
-            may_hold_code(n) for top in nodes for n in (children(top) if top.entries else [top])
-        )
+        return any(may_hold_code(node) for node in opened(nodes))
     except (AutograderError, OSError):
         return True  # reading it will say what is wrong

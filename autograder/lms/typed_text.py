@@ -8,7 +8,7 @@ from typing import Literal
 
 from autograder.errors import AutograderError
 from autograder.files.archive import Node
-from autograder.files.folder import children, contents, may_hold_code
+from autograder.files.folder import contents, may_hold_code, opened
 from autograder.files.text import decode
 
 _PAGES = ("onlinetext.html", "text.html", "link.html")  # Moodle's, and Canvas's two
@@ -21,7 +21,7 @@ _UNSEEN = {"title", "style", "script", "h1"}  # Canvas heads the page with the s
 def add_pasted_code(nodes: list[Node]) -> Literal["", "code", "unclear"]:
     """Add the code in a typed page to `nodes`, as a script. Returns `Origin.typed`."""
     try:
-        files = [file for node in nodes for file in (children(node) if node.entries else [node])]
+        files = list(opened(nodes))
         page = next((file for file in files if file.name in _PAGES and file.read), None)
         if not page:
             return ""
