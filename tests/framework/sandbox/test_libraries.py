@@ -82,3 +82,8 @@ def test_the_courses_imports_are_preloaded_but_not_told_to_students(tmp_path):
     spec = spec_of(Course(write(tmp_path, files)).assignment("a"))
     assert spec.setup.imports == [*preload.for_student(["pandas", "sklearn"]), "sqlite3"]
     assert not spec.public().setup.imports
+
+
+def test_threadpoolctl_finds_no_pool_to_limit(sandbox, start):
+    code = "import numpy, threadpoolctl\ndef f(): return threadpoolctl.threadpool_info()"
+    assert start(sandbox, code).f() == []
