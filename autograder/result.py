@@ -133,6 +133,10 @@ def total(questions: list[Question]) -> float:
     return round(sum(question.score or 0.0 for question in questions), 6)
 
 
+def max_total(questions: list[Question]) -> float:
+    return round(sum(question.max_score for question in questions), 6)
+
+
 def for_student(result: Result, release_details: bool = False) -> Result:
     """Remove all that a student may not see. Every page for students goes through here."""
 

@@ -127,7 +127,7 @@ def _to_preload(assignment: Assignment, reference: Files) -> list[str]:
     imports |= _imports_in(tests).intersection(_SENT_BY_TESTS)
     own = {assignment.name, *(path.stem for path in files), *(path.parent.name for path in files)}
     own.update(Path(name).parts[0].removesuffix(".py") for name in reference)
-    return preload.for_course(name for name in imports if name.partition(".")[0] not in own)
+    return preload.modules_for_course(name for name in imports if name.partition(".")[0] not in own)
 
 
 def _imports_in(files: list[Path]) -> set[str]:

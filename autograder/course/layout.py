@@ -17,7 +17,7 @@ from autograder.course.grading_files import (
     words_in,
 )
 from autograder.errors import AutograderError, unknown
-from autograder.result import Question, Result, Status
+from autograder.result import Question, Result, Status, max_total
 
 
 class Course:
@@ -147,4 +147,4 @@ def ungraded(
         Question(name, score, q.points, title=q.title, marked_by_staff=q.marked_by == "staff")
         for name, q in questions.items()
     ]
-    return Result(student, status, score, round(sum(q.max_score for q in blank), 6), blank, reason)
+    return Result(student, status, score, max_total(blank), blank, reason)

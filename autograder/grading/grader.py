@@ -28,7 +28,7 @@ from autograder.grading.scoring import mark
 from autograder.loading.loader import Loaded, load
 from autograder.remote.student_messages import Ready
 from autograder.remote.student_process import StudentProcess
-from autograder.result import Question, Result, total
+from autograder.result import Question, Result, max_total, total
 from autograder.sandbox.client import Died, Sandbox
 
 _STOPS = 2  # timeouts, or other limits passed, after which a question stops
@@ -122,8 +122,7 @@ class Grader:
                 for question in questions:
                     own = _of_question(outcomes, question.name)
                     self._adviser.advise(question, own, loaded, for_examples, report.first_cause)
-        most = round(sum(question.max_score for question in questions), 6)
-        result = Result(student, "graded", total(questions), most, questions)
+        result = Result(student, "graded", total(questions), max_total(questions), questions)
         result.isolation = self.runner.sandbox.isolation
         result.search_due = self.spec.look_at and bool(questions_to_search(questions))
         report.add_to(result, outcomes)

@@ -128,7 +128,7 @@ class Sandbox:
         and the course alone, never from earlier children. `ours` are modules of this package that
         it needs, since a confined child may be unable to read them.
         """
-        modules = [*preload.for_student(imports), *ours]
+        modules = [*preload.modules_for_student(imports), *ours]
         confined = self.isolation != "none"
         try:
             if not has_room(self.folder, self._room_mb):
@@ -140,7 +140,7 @@ class Sandbox:
             raise Fault(f"A working folder could not be made in {self.folder}: {error}") from None
 
     def _start_fork_server(self) -> None:
-        libraries_used = preload.for_student(self.setup.imports)
+        libraries_used = preload.modules_for_student(self.setup.imports)
         path = trusted_path([*self.setup.preload, *libraries_used])
         ours, theirs = socket.socketpair()
         with theirs:
@@ -153,7 +153,7 @@ class Sandbox:
                 start_new_session=True,
             )
         self._servers[()] = server = ServerLink(ours)
-        modules = [*preload.for_student(self.setup.preload), *self.setup.imports]
+        modules = [*preload.modules_for_student(self.setup.preload), *self.setup.imports]
         server.tell(Greeting(self.setup, self.load_server, path, modules, self.folder))
 
     def _server_with(self, modules: list[str]) -> ServerLink:

@@ -24,6 +24,7 @@ _CAP_DAC_READ_SEARCH = 1 << 2
 _CAP_HEADER = struct.pack("Ii", 0x20080522, 0)
 
 _READ = int(AccessFs.READ_FILE | AccessFs.READ_DIR)
+_MAX_OPEN_FILES = 1024  # as on most laptops
 _FILES = ["/etc/ld.so.cache", "/etc/localtime"]
 
 
@@ -111,7 +112,7 @@ class Confinement:
         for limit, value in (
             (resource.RLIMIT_AS, mapped + self.memory),
             (resource.RLIMIT_FSIZE, self.disk),
-            (resource.RLIMIT_NOFILE, 64 + len(self._rules)),
+            (resource.RLIMIT_NOFILE, _MAX_OPEN_FILES),
             (resource.RLIMIT_CORE, 0),
         ):
             hard = resource.getrlimit(limit)[1]

@@ -56,7 +56,7 @@ _NEVER = {
 }
 
 
-def for_student(imports: Iterable[str]) -> list[str]:
+def modules_for_student(imports: Iterable[str]) -> list[str]:
     """The modules to preload for code that imports these dotted names."""
     modules: set[str] = set()
     for name in imports:
@@ -65,11 +65,11 @@ def for_student(imports: Iterable[str]) -> list[str]:
     return sorted(modules)
 
 
-def for_course(imports: Iterable[str]) -> list[str]:
+def modules_for_course(imports: Iterable[str]) -> list[str]:
     """Likewise for the author's own code, which is not held to the list."""
     names = set(imports)
     others = [name for name in names if name.partition(".")[0] not in PACKAGES | _NEVER]
-    return for_student(names) + sorted(others)
+    return modules_for_student(names) + sorted(others)
 
 
 def import_quietly(modules: Iterable[str]) -> None:

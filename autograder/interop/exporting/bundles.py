@@ -33,7 +33,10 @@ c.Execute.timeout = 300
 
 
 def build(target: str, assignment: Assignment, out: Path) -> Path:
-    """Returns the zip or notebook to give to that tool. A refusal writes nothing."""
+    """Write the bundle for one tool.
+
+    Returns the zip or notebook to give to that tool. A refusal writes nothing.
+    """
     name, root = assignment.name, assignment.course.root
     if assignment.config.imported_from:
         raise AutograderError(

@@ -35,12 +35,17 @@ _GRADING_NEEDS = ("ipython", "libcst", "markdown-it-py", "python-dateutil", "pyy
 
 @dataclass
 class Sealed:
+    """The files with which a bundle grades one assignment."""
+
     files: Files
     reference: Result  # as graded with those files alone
 
 
 def seal(assignment: Assignment) -> Sealed:
-    """Raises AutograderError unless the reference can be graded with what is packed."""
+    """Pack what grading needs.
+
+    Raises AutograderError unless the reference can be graded with what is packed.
+    """
     course = read_all(assignment.course.root, _files_needed(assignment))
     config = replace(
         assignment.course.config,

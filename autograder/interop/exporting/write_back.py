@@ -71,7 +71,10 @@ def to_otter(assignment: Assignment, out: Path) -> ExportReport:
 
 
 def to_nbgrader(assignment: Assignment, root: Path, overwrite: bool = False) -> ExportReport:
-    """Ours become its automatic scores, so a mark made there stays, unless we `overwrite`."""
+    """Write the grades into an nbgrader course.
+
+    Ours become its automatic scores, so a mark made there stays, unless we `overwrite`.
+    """
     try:
         from nbgrader.api import Gradebook as Theirs
 

@@ -22,7 +22,7 @@ from autograder.course.config import RESERVED_COLUMNS
 from autograder.errors import AutograderError
 from autograder.files.text import decode
 from autograder.interop.importing.imported import Imported, marked_by_staff
-from autograder.interop.notebook_tests.suite import Cell, Suite, every_file, uses
+from autograder.interop.notebook_tests.suite import ImportedSuite, ReleasedCell, every_file, uses
 
 _NO_TIMEOUT = 600  # seconds, for a course that turned nbgrader's limit off
 _SECRET = re.compile(rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
@@ -57,9 +57,9 @@ class NbgraderCourse:
             )
 
     def read(self, folder: Path) -> Imported:
-        """Raises AutograderError if the assignment cannot be adopted."""
+        """Read one assignment. Raises AutograderError if the assignment cannot be adopted."""
         timeout = preprocessors.Execute(config=self.config, log=_QUIET).timeout or 0
-        found = Imported(Suite(), timeout if timeout > 0 else _NO_TIMEOUT)
+        found = Imported(ImportedSuite(), timeout if timeout > 0 else _NO_TIMEOUT)
         editable = self.config.Autograde.get("exclude_overwriting", {}).get(folder.name, [])
         kept = set(utils.find_all_files(str(folder), self.layout.ignore))
         for name, path in every_file(folder).items():
@@ -155,8 +155,8 @@ def _read(path: Path) -> Any:
     return MetadataValidator().upgrade_notebook_metadata(notebook)
 
 
-def _cell(whole: Any, released: Any) -> Cell:
-    cell = Cell("plain", prose=whole.cell_type != "code", released=released.source)
+def _cell(whole: Any, released: Any) -> ReleasedCell:
+    cell = ReleasedCell("plain", prose=whole.cell_type != "code", released=released.source)
     if utils.is_task(whole):
         cell.kind = "task"
     elif utils.is_solution(whole):

@@ -25,7 +25,7 @@ from autograder.files.text import decode
 from autograder.interop.importing import otter_files
 from autograder.interop.importing.imported import Imported, marked_by_staff
 from autograder.interop.importing.otter_notebooks import Notebooks, as_nbformat, handout_cells
-from autograder.interop.notebook_tests.suite import OtterCase, OtterTestFile, Suite
+from autograder.interop.notebook_tests.suite import ImportedSuite, OtterCase, OtterTestFile
 
 MAX_BYTES = 2 * 10**9  # unpacked
 _NO_NOTEBOOK = (
@@ -39,7 +39,7 @@ _GUESSED = (
 
 
 def read_otter(path: Path, notebook: Path | None = None) -> Imported:
-    """Raises AutograderError if the assignment cannot be adopted."""
+    """Read an otter assignment. Raises AutograderError if the assignment cannot be adopted."""
     path, named = path.resolve(), [notebook.resolve()] if notebook else []
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -92,7 +92,7 @@ def _read(root: Path, notebook_paths: list[Path], scratch: Path) -> Imported:
     if notebooks.settings and not (root / "otter_config.json").exists():
         config = notebooks.settings
     tests = _tests(root, notebooks)
-    suite = Suite(
+    suite = ImportedSuite(
         assignment_name=config.assignment_name or "",
         seed=config.seed,
         seed_variable=config.seed_variable or "",
@@ -156,7 +156,7 @@ def _config(path: Path) -> AutograderConfig:
         raise AutograderError(f"otter cannot read its {path.name}: {error}") from None
 
 
-def _read_tests(tests: dict[str, Any], data: Files, folder: Path, suite: Suite) -> None:
+def _read_tests(tests: dict[str, Any], data: Files, folder: Path, suite: ImportedSuite) -> None:
     """A test file is a program, which may want the data files beside it."""
     folder.mkdir()
     write_files(folder, data)

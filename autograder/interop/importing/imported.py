@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from autograder.files.submission import Files
-from autograder.interop.notebook_tests.suite import Suite
+from autograder.interop.notebook_tests.suite import ImportedSuite
 
 
 @dataclass
 class Imported:
     """All that `adopt` writes."""
 
-    suite: Suite
+    suite: ImportedSuite
     seconds: float | None = None  # the course's own limit for a cell, if it has one
     questions: dict[str, Any] = field(default_factory=dict)  # as in grading.yml
     code: list[str] = field(default_factory=list)  # all the author's, to see what it imports

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autograder.files.submission import Files
 from autograder.interop.importing.otter_notebooks import Notebooks
-from autograder.interop.notebook_tests.suite import Suite, every_file, uses
+from autograder.interop.notebook_tests.suite import ImportedSuite, every_file, uses
 from autograder.loading.imports import packages_of
 
 _SOUNDS_SECRET = re.compile(r"solution|(?<![a-z])solns?(?![a-z])|hidden|secret|answer|reference")
@@ -35,7 +35,7 @@ def data_files(root: Path, code: str, notebooks: Notebooks) -> Files:
     return {n: p.read_bytes() for n, p in paths.items() if p.suffix != ".ipynb" and p.is_file()}
 
 
-def held_back(data: Files, suite: Suite, notebooks: Notebooks) -> set[str]:
+def held_back(data: Files, suite: ImportedSuite, notebooks: Notebooks) -> set[str]:
     """The files that only hidden tests use, and unused ones that look like a solution.
 
     Only the master says which files students were given, so without it their use decides.

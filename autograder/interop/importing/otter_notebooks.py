@@ -20,7 +20,7 @@ from otter.assign.tests_manager import AssignmentTestsManager
 from autograder.errors import AutograderError
 from autograder.files.notebook import Notebook, NotebookCell, dig, read_notebook
 from autograder.files.text import decode
-from autograder.interop.notebook_tests.suite import Cell
+from autograder.interop.notebook_tests.suite import ReleasedCell
 from autograder.interop.notebook_tests.written_answers import OTTER_BEGIN, OTTER_END
 
 _PROMPT = 300  # characters kept of a prompt, by which its answer is found
@@ -149,7 +149,7 @@ class _Block:
         return "\n".join(cell.source for cell in self.cells)
 
 
-def handout_cells(notebooks: Notebooks) -> tuple[list[Cell], bool]:
+def handout_cells(notebooks: Notebooks) -> tuple[list[ReleasedCell], bool]:
     """The handout, with a task for each question that staff mark.
 
     Also says whether any such question's points had to be guessed.
@@ -163,7 +163,7 @@ def handout_cells(notebooks: Notebooks) -> tuple[list[Cell], bool]:
     tasks = {b.cells[0].number: c for b, c in zip(blocks, configs, strict=True) if c.get("manual")}
     cells = []
     for found in notebooks.handout.cells:
-        cell = Cell("plain", prose=found.kind != "code", released=found.source)
+        cell = ReleasedCell("plain", prose=found.kind != "code", released=found.source)
         if found.number in tasks:
             config = tasks[found.number]
             points = config.get("points")

@@ -25,6 +25,7 @@ class Trial:
 
 
 def try_solution(assignment: Assignment) -> Trial:
+    """Grade the author's own solution."""
     spec = spec_of(assignment)
     seconds = max(LONGEST, spec.limits.cpu_seconds or 0)
     spec = replace(spec, limits=replace(spec.limits, cpu_seconds=seconds))

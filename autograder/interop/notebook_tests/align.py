@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from autograder.interop.notebook_tests.choose_notebook import Written
-from autograder.interop.notebook_tests.suite import Cell
+from autograder.interop.notebook_tests.suite import ReleasedCell
 
 Places = dict[int, int]  # for each of the author's cells, where the student's version of it is
 
@@ -20,7 +20,7 @@ _PER_PLACE = 1e-6  # of two copies that fit equally, the first is the original
 class Pair(NamedTuple):
     """The author's cell and the student's version of it. Either may be missing."""
 
-    author: Cell | None
+    author: ReleasedCell | None
     own: Written | None
 
     @property
@@ -31,7 +31,7 @@ class Pair(NamedTuple):
         return not self.own or self.own.text.strip() in ("", self.author.released.strip())
 
 
-def align(cells: list[Cell], written: list[Written]) -> list[Pair]:
+def align(cells: list[ReleasedCell], written: list[Written]) -> list[Pair]:
     """The student's cells in order, each with the author's. Lost cells are put back."""
     places = _by_id(cells, written)
     if any(cell.id and number not in places for number, cell in enumerate(cells)):
@@ -47,7 +47,7 @@ def align(cells: list[Cell], written: list[Written]) -> list[Pair]:
     return pairs + [Pair(cell, None) for cell in restored[len(written)]]
 
 
-def _by_id(cells: list[Cell], written: list[Written]) -> Places:
+def _by_id(cells: list[ReleasedCell], written: list[Written]) -> Places:
     """The pairs that ids leave in no doubt. A copied cell keeps its id, whatever it is used for."""
     copies = defaultdict(list)
     for place, own in enumerate(written):
@@ -63,7 +63,9 @@ def _by_id(cells: list[Cell], written: list[Written]) -> Places:
     return places
 
 
-def _lost_cells(cells: list[Cell], places: Places, end: int) -> dict[int, list[Cell]]:
+def _lost_cells(
+    cells: list[ReleasedCell], places: Places, end: int
+) -> dict[int, list[ReleasedCell]]:
     """The author's cells that the student has no version of, by the place that they go before."""
     restored, cursor = defaultdict(list), 0
     for number, cell in enumerate(cells):
@@ -84,7 +86,7 @@ def _words(text: str) -> set[str]:
 class _Likeness:
     """How much each of the student's cells looks like each of the author's."""
 
-    def __init__(self, cells: list[Cell], written: list[Written], known: Places) -> None:
+    def __init__(self, cells: list[ReleasedCell], written: list[Written], known: Places) -> None:
         self.cells, self.written, self.known = cells, written, known
         self.words = [_words(own.text) for own in written]
         self.texts = [own.text.strip() for own in written]
@@ -100,7 +102,7 @@ class _Likeness:
     def table(self) -> list[list[float]]:
         return [self._row(number, cell) for number, cell in enumerate(self.cells)]
 
-    def _row(self, number: int, cell: Cell) -> list[float]:
+    def _row(self, number: int, cell: ReleasedCell) -> list[float]:
         row = [0.0] * len(self.written)
         if number in self.known:
             row[self.known[number]] = _ONLY_ONE_WITH_THE_ID
@@ -118,7 +120,7 @@ class _Likeness:
                 row[place] += self._as_fixed(cell, self.texts[place])
         return row
 
-    def _as_answer(self, cell: Cell, telling: set[str], place: int) -> float:
+    def _as_answer(self, cell: ReleasedCell, telling: set[str], place: int) -> float:
         """By being written in, and by the words that only this stub has."""
         text = self.texts[place]
         if text in self.fixed or (cell.prose and text.startswith(self.openings)):
@@ -127,7 +129,7 @@ class _Likeness:
         is_written = text not in ("", cell.released.strip())
         return _SAME_TEXT * kept + (1.0 if is_written else _SAME_COMMON_TEXT)
 
-    def _as_fixed(self, cell: Cell, text: str) -> float:
+    def _as_fixed(self, cell: ReleasedCell, text: str) -> float:
         released = cell.released.strip()
         if not (text == released or (cell.prose and released and cell.opens(text))):
             return 0.0

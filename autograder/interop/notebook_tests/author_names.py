@@ -35,7 +35,7 @@ class _Own:
 
 
 @dataclass
-class Scope:
+class AuthorScope:
     """The names of the author's notebook, as they stand when a test is reached."""
 
     own: dict[str, _Own] = field(default_factory=dict)
@@ -43,15 +43,18 @@ class Scope:
     students: set[str] = field(default_factory=set)
     read_by_functions: set[str] = field(default_factory=set)
 
-    def copy(self) -> "Scope":
-        return Scope(
+    def copy(self) -> "AuthorScope":
+        return AuthorScope(
             dict(self.own), list(self.star_imports), set(self.students), self.read_by_functions
         )
 
     def names_for(
         self, test: Turn, earlier: list[Statement], solved: bool, leave_drivers: bool
     ) -> AuthorNames:
-        """`earlier` are the student's statements. `solved` says that the solution passes."""
+        """Say where each name that a test reads is to be found.
+
+        `earlier` are the student's statements. `solved` says that the solution passes.
+        """
         names = AuthorNames(star_imports=self.star_imports)
         wanted = sorted(test.reads)
         for name in wanted:
@@ -95,7 +98,7 @@ class Scope:
         return found
 
 
-def scopes_of(turns: Iterable[Turn], released: Collection[str]) -> dict[str, Scope]:
+def scopes_of(turns: Iterable[Turn], released: Collection[str]) -> dict[str, AuthorScope]:
     """The scope of each test, by key.
 
     `turns` are those of the author's solution, or else of the handout. `released` has the text of
@@ -105,7 +108,7 @@ def scopes_of(turns: Iterable[Turn], released: Collection[str]) -> dict[str, Sco
     statements = [statement for turn in turns for statement in turn.statements]
     never_changed = _never_changed(statements)
     in_cells = [statement for turn in turns if not turn.question for statement in turn.statements]
-    scope, scopes = Scope(read_by_functions=_reads(filter(_has_a_function, in_cells))), {}
+    scope, scopes = AuthorScope(read_by_functions=_reads(filter(_has_a_function, in_cells))), {}
     for turn in turns:
         if turn.question:
             scopes[turn.key] = scope.copy()
@@ -153,7 +156,7 @@ def _never_changed(statements: list[Statement]) -> set[str]:
     return {name for name, times in count.items() if times == 1}
 
 
-def _is_authors(statement: Statement, scope: Scope, given: bool, fixed: set[str]) -> bool:
+def _is_authors(statement: Statement, scope: AuthorScope, given: bool, fixed: set[str]) -> bool:
     """`fixed` are the names whose value it may give for good."""
     match statement.node:
         case ast.Import():
@@ -176,7 +179,9 @@ def _is_authors(statement: Statement, scope: Scope, given: bool, fixed: set[str]
     return False
 
 
-def _note(scope: Scope, statement: Statement, step: Step, is_authors: bool, locked: bool) -> None:
+def _note(
+    scope: AuthorScope, statement: Statement, step: Step, is_authors: bool, locked: bool
+) -> None:
     for name in statement.names.binds:
         before = scope.own.pop(name, None)
         if not is_authors:

@@ -20,6 +20,8 @@ _WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Assert | ast.Yield | ast.Yi
 
 
 class _Loop(NamedTuple):
+    """A loop in which a step was running."""
+
     label: str
     line: int
     has_no_way_out: bool

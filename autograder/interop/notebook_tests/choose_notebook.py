@@ -11,7 +11,13 @@ from autograder.course.layout import Assignment
 from autograder.errors import AutograderError
 from autograder.files.notebook import DamagedNotebook, NotebookCell, dig
 from autograder.files.submission import Files
-from autograder.interop.notebook_tests.suite import Cell, Released, Suite, every_file, read_suite
+from autograder.interop.notebook_tests.suite import (
+    ImportedSuite,
+    Released,
+    ReleasedCell,
+    every_file,
+    read_suite,
+)
 from autograder.loading.code_file import CODE_FILE, CodeFile, read_code_file
 from autograder.loading.imports import imports_of
 
@@ -61,23 +67,28 @@ class Chosen:
 
 
 @dataclass
-class Choice:
+class ChosenWork:
     """What to grade in a submission."""
 
     notebooks: dict[str, Chosen] = field(default_factory=dict)  # by nbgrader's name; otter's is ""
     unreadable: list[str] = field(default_factory=list)  # a sentence for each such file
     damaged: list[str] = field(default_factory=list)  # notebooks that may have held more
 
-    def require_work(self, suite: Suite) -> None:
-        """Raises AutograderError, worded for the student, if there is nothing to grade."""
+    def require_work(self, suite: ImportedSuite) -> None:
+        """Insist that something was handed in.
+
+        Raises AutograderError, worded for the student, if there is nothing to grade.
+        """
         if not self.notebooks:
             wanted = " and ".join(suite.notebooks) or "a notebook or a Python file"
             raise AutograderError(" ".join([*self.unreadable, f"Hand in {wanted}."]))
 
 
-def choose(files: Files, suite: Suite, given: Collection[str], encodings: Sequence[str]) -> Choice:
+def choose(
+    files: Files, suite: ImportedSuite, given: Collection[str], encodings: Sequence[str]
+) -> ChosenWork:
     """The best version of each notebook. Scripts count only if no notebook can be read."""
-    choice = Choice()
+    choice = ChosenWork()
     names = [n for n in sorted(files) if CODE_FILE.search(n) and posixpath.basename(n) not in given]
     notebooks = [name for name in names if ".ipynb" in name.lower()]
     works = _read_all(notebooks, files, encodings, choice)
@@ -97,7 +108,7 @@ def choose(files: Files, suite: Suite, given: Collection[str], encodings: Sequen
 
 
 def _read_all(
-    names: list[str], files: Files, encodings: Sequence[str], choice: Choice
+    names: list[str], files: Files, encodings: Sequence[str], choice: ChosenWork
 ) -> list[Work]:
     works = []
     for name in names:
@@ -136,7 +147,7 @@ def _written(cell: NotebookCell) -> Written:
     )
 
 
-def _likeness(work: Work, name: str, cells: list[Cell]) -> tuple[bool, float]:
+def _likeness(work: Work, name: str, cells: list[ReleasedCell]) -> tuple[bool, float]:
     """Whether the work has this notebook's name, and the share of its marked cells that it has."""
     marks = {*work.texts, *(cell.id for cell in work.cells)} - {""}
     found = [(cell.id in marks) + (cell.released.strip() in marks) for cell in cells if cell.id]
@@ -145,7 +156,7 @@ def _likeness(work: Work, name: str, cells: list[Cell]) -> tuple[bool, float]:
     return posixpath.basename(work.name).lower() == name.lower(), share + tie_break
 
 
-def _best(works: list[Work], name: str, cells: list[Cell], suite: Suite) -> Chosen:
+def _best(works: list[Work], name: str, cells: list[ReleasedCell], suite: ImportedSuite) -> Chosen:
     released = Released(cells)
     edits = {work: {text for text in work.texts if text not in released} for work in works}
     if len(works) == 1:
@@ -169,8 +180,8 @@ def _best(works: list[Work], name: str, cells: list[Cell], suite: Suite) -> Chos
     return Chosen(best, bool(edits[best]), rivals)
 
 
-def is_for_another_assignment(work: Work, suite: Suite) -> bool:
-    """By the name that otter writes into a notebook."""
+def is_for_another_assignment(work: Work, suite: ImportedSuite) -> bool:
+    """Whether otter wrote another assignment's name into the notebook."""
     names = work.assignment_name, suite.assignment_name
     return all(names) and names[0] != names[1]
 
@@ -184,7 +195,10 @@ class Survey(Struct):
 
 
 def survey(assignment: Assignment, files: Files) -> Survey:
-    """Raises AutograderError, worded for the student, if there is nothing to grade."""
+    """Look through an upload.
+
+    Raises AutograderError, worded for the student, if there is nothing to grade.
+    """
     suite, given = read_suite(assignment.hidden_dir), every_file(assignment.public_dir)
     choice = choose(files, suite, given, assignment.course.config.encodings)
     choice.require_work(suite)
@@ -202,7 +216,7 @@ def survey(assignment: Assignment, files: Files) -> Survey:
     )
 
 
-def _why_not_this_work(work: Work, suite: Suite) -> str:
+def _why_not_this_work(work: Work, suite: ImportedSuite) -> str:
     """Why it cannot be an answer to this assignment; nothing if it may be."""
     if not any(work.texts):
         return f"{work.name} is empty."

@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from autograder.files.submission import Files
-from autograder.interop.notebook_tests.author_names import Scope
+from autograder.interop.notebook_tests.author_names import AuthorScope
 from autograder.interop.notebook_tests.messages import (
     AuthorNames,
     CellStep,
@@ -51,7 +51,7 @@ class ConfirmingRun:
     """The two processes that confirm the passes of one notebook."""
 
     def __init__(
-        self, launch: Launch, runs: list[Ran], scopes: dict[str, Scope], test_files: Files
+        self, launch: Launch, runs: list[Ran], scopes: dict[str, AuthorScope], test_files: Files
     ) -> None:
         self.launch, self.runs, self.scopes, self.test_files = launch, runs, scopes, test_files
         self._course_files = {*test_files, *launch.sandbox.setup.given}
@@ -183,7 +183,7 @@ class ConfirmingRun:
     def _names(self, due: Ran, allowed: Liberties, solved: bool) -> AuthorNames:
         cells = [run.turn for run in self.runs[: self.runs.index(due)] if not run.turn.question]
         statements = [statement for cell in cells for statement in cell.statements]
-        scope = self.scopes.get(due.turn.key, Scope())
+        scope = self.scopes.get(due.turn.key, AuthorScope())
         return scope.names_for(due.turn, statements, solved, allowed.runs_drivers)
 
     def _lend_inputs(self, test: Turn, names: AuthorNames, solved: bool) -> None:

@@ -54,7 +54,10 @@ _USUAL_FUNCTIONS = {
 
 
 class Confirmer:
-    """It is also the boundary's line to the student's process, by way of the judge."""
+    """Runs tests in the process that holds no student code.
+
+    It is also the boundary's line to the student's process, by way of the judge.
+    """
 
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self._incoming, self._outgoing = incoming, outgoing

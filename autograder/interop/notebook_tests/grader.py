@@ -16,9 +16,9 @@ from autograder.files.submission import Files
 from autograder.grading.holds import PRYING
 from autograder.interop.notebook_tests import misplaced, plan, scores
 from autograder.interop.notebook_tests.align import Pair, align
-from autograder.interop.notebook_tests.author_names import Scope, scopes_of
+from autograder.interop.notebook_tests.author_names import AuthorScope, scopes_of
 from autograder.interop.notebook_tests.choose_notebook import (
-    Choice,
+    ChosenWork,
     Work,
     choose,
     is_for_another_assignment,
@@ -37,7 +37,7 @@ from autograder.interop.notebook_tests.written_answers import (
 )
 from autograder.loading.imports import imports_of
 from autograder.loading.program import ModuleCode, Program
-from autograder.result import Hold, Question, Result, total
+from autograder.result import Hold, Question, Result, max_total, total
 from autograder.sandbox.client import Sandbox
 
 DEFAULT_SECONDS = 30
@@ -60,7 +60,7 @@ class Solution:
     """What the author's own notebooks show. It is empty if there are none."""
 
     notebooks: list[NotebookRun] = field(default_factory=list)
-    scopes: dict[str, Scope] = field(default_factory=dict)
+    scopes: dict[str, AuthorScope] = field(default_factory=dict)
     baselines: Baselines = field(default_factory=dict)
 
 
@@ -149,14 +149,14 @@ class ImportedGrader:
                 labels[test.key] = test.step.label
         return list(labels.values())
 
-    def _choose(self, files: Files) -> Choice:
+    def _choose(self, files: Files) -> ChosenWork:
         return choose(files, self.suite, self.given, self.spec.outline.encodings)
 
-    def _confirming(self, notebook: NotebookRun, scopes: dict[str, Scope]) -> ConfirmingRun:
+    def _confirming(self, notebook: NotebookRun, scopes: dict[str, AuthorScope]) -> ConfirmingRun:
         test_files = self.also_given | self.held_back
         return ConfirmingRun(notebook.launch, notebook.runs, scopes, test_files)
 
-    def _run_notebooks(self, choice: Choice, files: Files) -> list[NotebookRun]:
+    def _run_notebooks(self, choice: ChosenWork, files: Files) -> list[NotebookRun]:
         """In order of name, each finding the files that the earlier ones wrote, as in nbgrader."""
         notebooks, names = [], sorted(choice.notebooks)
         written: Files = {}
@@ -209,7 +209,7 @@ class ImportedGrader:
         prelude = _IN_NBGRADER if self.suite.notebooks else ""
         return CellStep("own", "opening", "", prelude=prelude, files=written, keeps_files=True)
 
-    def _result(self, student: str, choice: Choice, notebooks: list[NotebookRun]) -> Result:
+    def _result(self, student: str, choice: ChosenWork, notebooks: list[NotebookRun]) -> Result:
         suite, notes = self.suite, list(choice.unreadable)
         answers: Answers = {}
         for name in sorted(suite.notebooks.keys() - choice.notebooks.keys()):
@@ -233,15 +233,16 @@ class ImportedGrader:
         notes = notes[:_MAX_NOTES]
         if suite.score_threshold is not None:
             notes.append(scores.apply_threshold(questions, suite.score_threshold))
-        most = round(sum(question.max_score for question in questions), 6)
-        result = Result(student, "graded", total(questions), most, questions, notes=notes)
+        result = Result(
+            student, "graded", total(questions), max_total(questions), questions, notes=notes
+        )
         result.file = ", ".join(chosen.work.name for chosen in choice.notebooks.values())
         result.flags = list(dict.fromkeys(self._flags(choice, runs)))[:_MAX_NOTES]
         at_stake = {q.name for q in questions if q.max_score and not q.marked_by_staff}
         result.holds = [hold for hold in holds if at_stake.intersection(hold.questions)]
         return result
 
-    def _flags(self, choice: Choice, runs: list[Ran]) -> Iterator[str]:
+    def _flags(self, choice: ChosenWork, runs: list[Ran]) -> Iterator[str]:
         yield from choice.unreadable
         for chosen in choice.notebooks.values():
             work = chosen.work
@@ -255,7 +256,7 @@ class ImportedGrader:
                 yield f"{run.turn.question} ended with more than its points, and got its points."
 
 
-def _holds_for_files(choice: Choice, questions: list[Question]) -> Iterator[Hold]:
+def _holds_for_files(choice: ChosenWork, questions: list[Question]) -> Iterator[Hold]:
     """Where points were lost, another file or a lost cell may have held the answer."""
     lost = [q.name for q in questions if q.score is not None and q.score < q.max_score]
     if not lost:

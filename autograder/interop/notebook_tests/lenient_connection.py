@@ -18,7 +18,10 @@ _KINDS: dict[str, Any] = {"__index__": operator.index, "__float__": float, "__bo
 
 
 class LenientConnection(Connection):
-    """It decides on an operator in `request`, which knows the object, and not in `permits`."""
+    """The confirming process's connection to the student's.
+
+    It decides on an operator in `request`, which knows the object, and not in `permits`.
+    """
 
     def permits(self, use: str) -> bool:
         return use.partition(" ")[0] in _ARITHMETIC or super().permits(use)

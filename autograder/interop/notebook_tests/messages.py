@@ -15,7 +15,10 @@ Kind = Literal["own", "given", "test", "doctest", "function"]
 
 
 class _Message(Struct, array_like=True, tag=True):
-    """The tag lets one decoder tell them apart."""
+    """A message between the judge and a notebook's process.
+
+    The tag lets one decoder tell them apart.
+    """
 
 
 class CellStep(_Message):
@@ -37,7 +40,7 @@ class CellStep(_Message):
 
 
 class CellReply(_Message):
-    """From a student's process, all of it is the student's claim."""
+    """How a step went. From a student's process, all of it is the student's claim."""
 
     verdict: Verdict
     classes: list[str] = []  # of the exception, then its bases
@@ -74,7 +77,7 @@ class ListFiles(_Message):
 
 
 class WrittenFiles(_Message):
-    """Their contents follow the message, in order."""
+    """The answer to ListFiles. Their contents follow the message, in order."""
 
     sizes: dict[str, int]
 
@@ -115,7 +118,10 @@ class Confirm(_Message):
 
 
 class ToStudent(_Message):
-    """From the confirming process. A frame of the boundary's follows, for the judge to pass on."""
+    """A request for the student's process.
+
+    From the confirming process. A frame of the boundary's follows, for the judge to pass on.
+    """
 
 
 class Confirmed(_Message):

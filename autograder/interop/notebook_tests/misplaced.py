@@ -8,14 +8,17 @@ from autograder.interop.notebook_tests.align import Pair
 from autograder.interop.notebook_tests.choose_notebook import DEFINED, OTTER_BLANK, Work, Written
 from autograder.interop.notebook_tests.plan import cell_turn
 from autograder.interop.notebook_tests.shared_run import Ran, last_of_each
-from autograder.interop.notebook_tests.suite import Cell, Released
+from autograder.interop.notebook_tests.suite import Released, ReleasedCell
 from autograder.result import Hold
 
 
 def in_nbgrader(
-    work: Work, pairs: list[Pair], cells: list[Cell], runs: list[Ran]
+    work: Work, pairs: list[Pair], cells: list[ReleasedCell], runs: list[Ran]
 ) -> Iterator[Hold]:
-    """It may be in an added cell, in a text cell, or in a locked cell, which is put back."""
+    """Hold a score whose answer lies where its test could not see it.
+
+    It may be in an added cell, in a text cell, or in a locked cell, which is put back.
+    """
     released = Released(cells)
     failed, elsewhere = _failed(runs), {}
     for author, own in pairs if failed else ():
@@ -36,8 +39,11 @@ def in_nbgrader(
                 break
 
 
-def in_otter(work: Work, handout: list[Cell], runs: list[Ran]) -> Iterator[Hold]:
-    """It may be in a text cell, or below the check, while the stub above is untouched."""
+def in_otter(work: Work, handout: list[ReleasedCell], runs: list[Ran]) -> Iterator[Hold]:
+    """Hold a score whose answer lies where its check could not see it.
+
+    It may be in a text cell, or below the check, while the stub above is untouched.
+    """
     released, code = Released(handout), [cell.released for cell in handout if not cell.prose]
     times_bound = Counter(name for text in code for name in _binds(text))
     in_text = [own for own in work.cells if own.prose and own.text not in released]

@@ -48,6 +48,7 @@ class NotebookProcess(StudentProcess):
         self._repeating: int | None = None
 
     def run(self, step: CellStep) -> CellReply:
+        """Run one step, in a new process if the last one has died."""
         if self.deaths >= MAX_DEATHS or self.spent >= WHOLE_NOTEBOOK * self.seconds:
             return CellReply("not_run", text="Not run: the notebook had too often passed a limit.")
         try:

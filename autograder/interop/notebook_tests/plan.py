@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from autograder.interop.notebook_tests.align import Pair
 from autograder.interop.notebook_tests.choose_notebook import Work
 from autograder.interop.notebook_tests.messages import CellStep, Kind
-from autograder.interop.notebook_tests.suite import Cell, OtterTestFile, Suite
+from autograder.interop.notebook_tests.suite import ImportedSuite, OtterTestFile, ReleasedCell
 from autograder.loading.parse import parse
 from autograder.loading.program import Blanks, Step
 from autograder.loading.statements import Source, Statement
@@ -81,7 +81,7 @@ def cell_turn(kind: Kind, label: str, text: str) -> Turn:
 
 
 def script_turns(work: Work) -> Iterator[Turn]:
-    """Each statement is a turn, so that an error costs only that one."""
+    """The turns of a script. Each statement is a turn, so that an error costs only that one."""
     (source,) = work.file.sources
     for problem in source.unparsed:
         step = CellStep("own", source.label, "", unparsed=problem)
@@ -114,7 +114,7 @@ def nbgrader_turns(work: Work, pairs: list[Pair]) -> Iterator[Turn]:
     yield from script
 
 
-def _locked_turn(cell: Cell, answer: Pair | None) -> Turn:
+def _locked_turn(cell: ReleasedCell, answer: Pair | None) -> Turn:
     kind: Kind = "test" if cell.kind == "test" else "given"
     label = cell.question or cell.id
     turn = cell_turn(kind, label, cell.with_hidden or cell.released)
@@ -126,7 +126,7 @@ def _locked_turn(cell: Cell, answer: Pair | None) -> Turn:
     return turn
 
 
-def otter_turns(work: Work, suite: Suite) -> Iterator[Turn]:
+def otter_turns(work: Work, suite: ImportedSuite) -> Iterator[Turn]:
     """The student's cells. Which cases are due after each is known only once it has run."""
     seeding = _seeding(suite)
     if work.file.notebook is None:
@@ -146,7 +146,7 @@ def otter_turns(work: Work, suite: Suite) -> Iterator[Turn]:
             yield Turn(step, step, checks=own.checks)
 
 
-def _seeding(suite: Suite) -> str:
+def _seeding(suite: ImportedSuite) -> str:
     """What otter puts at the top of each cell."""
     if suite.seed is None:
         return ""

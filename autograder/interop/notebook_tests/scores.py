@@ -8,7 +8,7 @@ from autograder.grading.scoring import points_for
 from autograder.grading.unfinished_steps import names_not_found
 from autograder.interop.notebook_tests.messages import CellReply
 from autograder.interop.notebook_tests.shared_run import Ran, last_of_each
-from autograder.interop.notebook_tests.suite import Suite
+from autograder.interop.notebook_tests.suite import ImportedSuite
 from autograder.interop.notebook_tests.written_answers import Answers
 from autograder.result import CheckResult, Question, total
 
@@ -17,8 +17,9 @@ _NO_INPUT = "nobody is there to answer input() when work is graded"
 
 
 def questions_of(
-    configs: dict[str, QuestionConfig], suite: Suite, runs: list[Ran], answers: Answers
+    configs: dict[str, QuestionConfig], suite: ImportedSuite, runs: list[Ran], answers: Answers
 ) -> list[Question]:
+    """Score each question from the runs of its tests."""
     tests = last_of_each(runs)
     all_or_nothing = {file.question for file in suite.checks.values() if file.all_or_nothing}
     questions = []

@@ -18,7 +18,10 @@ Contents = dict[str, bytes | None]  # None for a file that is not there
 
 
 def files_to_share(test: str, course_files: Collection[str]) -> list[str]:
-    """The course's own files are left out, so that the student's code cannot replace them."""
+    """The data files that a test names.
+
+    The course's own files are left out, so that the student's code cannot replace them.
+    """
     if _RUNS_WHAT_IT_READS.search(test):
         return []
     named = {name for name in _FILE_NAME.findall(test) if Path(name).suffix.lower() in PLAIN_DATA}
@@ -26,7 +29,7 @@ def files_to_share(test: str, course_files: Collection[str]) -> list[str]:
 
 
 class SharedFiles:
-    """The confirming process's side."""
+    """Keeps a test's data files in step, on the confirming process's side."""
 
     def __init__(self, student: Any, names: list[str]) -> None:
         self._student, self._names = student, names

@@ -31,14 +31,17 @@ class Ran:
 
     @property
     def share(self) -> float:
-        """Of a test's points."""
+        """The share of a test's points that it earned."""
         if not self.reply.passed:
             return 0.0
         return share_awarded(self.reply.value, self.turn.points)
 
 
 def share_awarded(value: float | None, points: float) -> float:
-    """For nbgrader, a test cell that ends with a number has awarded that many points."""
+    """The share of its points that a passed test earns.
+
+    For nbgrader, a test cell that ends with a number has awarded that many points.
+    """
     if value is not None and 0 <= value < points:
         return value / points
     return 1.0
@@ -56,7 +59,10 @@ def run_shared(
     held_back: Files,
     clean: bool,
 ) -> list[Ran]:
-    """`cases` are otter's. `clean` says that the process starts with no trace of a hidden test."""
+    """Run a notebook and its tests in one process, as their own tool would.
+
+    `cases` are otter's. `clean` says that the process starts with no trace of a hidden test.
+    """
     runs: list[Ran] = []
     killed: Counter[str] = Counter()
     for turn in _in_order(turns, cases, runs):

@@ -40,7 +40,10 @@ Around = Callable[[int], AbstractContextManager[object]]
 
 
 class StepRunner:
-    """Unlike a native program's, a cell ends at its first error."""
+    """Runs a notebook's steps inside the sandbox.
+
+    Unlike a native program's, a cell ends at its first error.
+    """
 
     def __init__(self, sources: Mapping[str, str]) -> None:
         self.sources = sources  # the student's cells and files, by label
@@ -62,6 +65,7 @@ class StepRunner:
     def run(
         self, step: CellStep, namespace: dict[str, Any], around: Around | None = None
     ) -> CellReply:
+        """Run one step, and say how it went."""
         if step.unparsed:
             problem = step.unparsed
             where = f"{step.label}, line {problem.line}"
@@ -146,7 +150,7 @@ class StepRunner:
         sys.stderr.write(text)
 
     def note_error_output(self, text: str) -> None:
-        """So has one that writes to standard error. What others write there costs nothing."""
+        """Fail a test that itself writes to standard error. Other code may write there."""
         if not (self._test_cell and text.strip()):
             return
         files = [frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(2))]

@@ -20,10 +20,10 @@ OPENING = 80  # characters kept of the author's prose, to know it again
 
 
 class _Entry(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """Staff may edit the file, so a misspelt key is refused."""
+    """A part of tests.yml. Staff may edit the file, so a misspelt key is refused."""
 
 
-class Cell(_Entry):
+class ReleasedCell(_Entry):
     """A cell of the notebook that students were given.
 
     `given` and `test` cells replace the student's copy. Staff mark what is written below a `task`.
@@ -46,7 +46,7 @@ class Cell(_Entry):
         """Whether a student's cell begins as this one does."""
         return text.strip().startswith(self.released.strip())
 
-    def shortened(self, characters: int = OPENING) -> "Cell":
+    def shortened(self, characters: int = OPENING) -> "ReleasedCell":
         """For prose, which need only be recognised."""
         text = self.released.strip()
         return replace(self, released=text[:characters], length=len(text))
@@ -72,13 +72,13 @@ class OtterTestFile(_Entry):
     all_or_nothing: bool = False
 
 
-class Suite(_Entry):
+class ImportedSuite(_Entry):
     """All of tests.yml."""
 
     needs: list[str] = []  # unused; earlier imports wrote it
-    notebooks: dict[str, list[Cell]] = {}  # nbgrader's, by file name
+    notebooks: dict[str, list[ReleasedCell]] = {}  # nbgrader's, by file name
     checks: dict[str, OtterTestFile] = {}  # otter's, by the name that `grader.check` is given
-    handout: list[Cell] = []  # otter's notebook for students, if `import` was given one
+    handout: list[ReleasedCell] = []  # otter's notebook for students, if `import` was given one
     assignment_name: str = ""
     seed: int | None = None
     seed_variable: str = ""
@@ -88,7 +88,7 @@ class Suite(_Entry):
 class Released:
     """Tells the cells that a student was given from those that they wrote or changed."""
 
-    def __init__(self, cells: list[Cell]) -> None:
+    def __init__(self, cells: list[ReleasedCell]) -> None:
         self._texts = {(cell.released.strip(), cell.length) for cell in cells} | {("", 0)}
         self._sizes = {len(cell.released) for cell in cells if cell.length}
         self._openings = {
@@ -119,17 +119,17 @@ class _Dumper(yaml.SafeDumper):
         return analysis
 
 
-def suite_text(suite: Suite) -> str:
+def suite_text(suite: ImportedSuite) -> str:
     plain = msgspec.to_builtins(suite)
     return yaml.dump(plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6)
 
 
-def read_suite(hidden_dir: Path) -> Suite:
+def read_suite(hidden_dir: Path) -> ImportedSuite:
     path = hidden_dir / SUITE_FILE
     try:
         text = decode(path.read_bytes())[0]
         return msgspec.convert(
-            yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), Suite
+            yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), ImportedSuite
         )
     except FileNotFoundError:
         raise AutograderError(f"{path} is missing. Import the assignment again.") from None

@@ -32,7 +32,10 @@ def looks_inside(test: Turn, course_files: Collection[str]) -> bool:
 
 
 def guess_liberties(test: Turn) -> Liberties:
-    """An object may be compared only with another of the student's. A change to an argument counts
-    only if the test calls something and ignores the result."""
+    """What a test may need, where no solution shows it.
+
+    An object may be compared only with another of the student's. A change to an argument counts
+    only if the test calls something and ignores the result.
+    """
     changes_arguments = bool(_CALL_FOR_ITS_EFFECT.search(test.step.text))
     return Liberties(_BETWEEN_OBJECTS, changes_arguments, may_fail=[])

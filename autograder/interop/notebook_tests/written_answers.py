@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from autograder.interop.notebook_tests.align import Pair
 from autograder.interop.notebook_tests.choose_notebook import Work, Written
-from autograder.interop.notebook_tests.suite import Cell, Released
+from autograder.interop.notebook_tests.suite import Released, ReleasedCell
 
 OTTER_BEGIN, OTTER_END = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"
 _ELSEWHERE = "[Nothing is written in its place. The student wrote this elsewhere.]"
@@ -12,7 +12,7 @@ _ELSEWHERE = "[Nothing is written in its place. The student wrote this elsewhere
 Answers = dict[str, str | None]  # by question; None if it was certainly left blank
 
 
-def nbgrader_answers(pairs: list[Pair], cells: list[Cell]) -> Answers:
+def nbgrader_answers(pairs: list[Pair], cells: list[ReleasedCell]) -> Answers:
     """Each answer cell's text, with that of the cells that the student added next to it."""
     released = Released(cells)
     added = [p.own for p in pairs if p.own and not p.author and p.own.text not in released]
@@ -56,7 +56,7 @@ def _below_task(pairs: list[Pair], released: Released) -> list[Written]:
     return found
 
 
-def otter_answers(work: Work, handout: list[Cell]) -> Answers:
+def otter_answers(work: Work, handout: list[ReleasedCell]) -> Answers:
     """What stands between the comments with which otter brackets each such question."""
     waiting = [cell for cell in handout if cell.kind == "task"]
     if not waiting:

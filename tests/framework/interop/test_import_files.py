@@ -7,7 +7,12 @@ import yaml
 
 from autograder.errors import AutograderError
 from autograder.interop.importing.edit_yaml import with_key
-from autograder.interop.notebook_tests.suite import Cell, Suite, read_suite, suite_text
+from autograder.interop.notebook_tests.suite import (
+    ImportedSuite,
+    ReleasedCell,
+    read_suite,
+    suite_text,
+)
 
 pytestmark = pytest.mark.quick
 
@@ -40,7 +45,7 @@ def test_any_code_survives_the_suite_file(tmp_path):
     rng = random.Random(0)
     pieces = [*" \t\n\n\r#:'\"\\-|é한\x1b\x85\u2028\xa0", "    ", "x = 1", "---", "...", "1", "no"]
     texts = ["".join(rng.choices(pieces, k=rng.randrange(9))) for _ in range(1500)]
-    suite = Suite(notebooks={"a": [Cell("test", released=text) for text in texts]})
+    suite = ImportedSuite(notebooks={"a": [ReleasedCell("test", released=text) for text in texts]})
     (tmp_path / "tests.yml").write_bytes(suite_text(suite).encode())
     assert read_suite(tmp_path) == suite
 

@@ -10,7 +10,7 @@ from autograder import Course
 from autograder.errors import AutograderError
 from autograder.interop.notebook_tests.align import align
 from autograder.interop.notebook_tests.choose_notebook import Written, choose, survey
-from autograder.interop.notebook_tests.suite import Cell, Suite, suite_text
+from autograder.interop.notebook_tests.suite import ImportedSuite, ReleasedCell, suite_text
 from autograder.interop.notebook_tests.written_answers import nbgrader_answers
 
 pytestmark = pytest.mark.quick
@@ -26,8 +26,8 @@ def released(prompts=True):
     cells = []
     for number in (6, 7, 8):
         if prompts:
-            cells.append(Cell("plain", prose=True, released=prompt(number)).shortened())
-        cells.append(Cell("answer", f"e{number}", f"e{number}", 1, released=STUB))
+            cells.append(ReleasedCell("plain", prose=True, released=prompt(number)).shortened())
+        cells.append(ReleasedCell("answer", f"e{number}", f"e{number}", 1, released=STUB))
     return cells
 
 
@@ -85,16 +85,21 @@ def test_an_answer_typed_into_the_prompt():
 def test_a_format_3_notebook():
     cell = {"cell_type": "code", "input": ["six"], "metadata": {"nbgrader": {"grade_id": "e6"}}}
     data = json.dumps({"nbformat": 3, "worksheets": [{"cells": [cell]}]}).encode()
-    choice = choose({"old.ipynb": data}, Suite(notebooks={"a.ipynb": released()}), (), ["utf-8"])
+    choice = choose(
+        {"old.ipynb": data}, ImportedSuite(notebooks={"a.ipynb": released()}), (), ["utf-8"]
+    )
     (own,) = choice.notebooks["a.ipynb"].work.cells
     assert (own.id, own.text) == ("e6", "six")
 
 
 def test_an_upload_is_surveyed_without_being_run(tmp_path):
-    cells = [Cell("answer", "a", released=STUB), Cell("test", "t", "t", 1, released="assert f()")]
+    cells = [
+        ReleasedCell("answer", "a", released=STUB),
+        ReleasedCell("test", "t", "t", 1, released="assert f()"),
+    ]
     write(tmp_path, {
         "grading.yml": "seed: 1\nassignments: {hw: {imported_from: nbgrader, questions: {t: 1}}}",
-        "tests/hidden/hw/tests.yml": suite_text(Suite(notebooks={"hw.ipynb": cells})).encode(),
+        "tests/hidden/hw/tests.yml": suite_text(ImportedSuite(notebooks={"hw.ipynb": cells})).encode(),
     })  # fmt: skip
     assignment = Course(tmp_path).assignment("hw")
     handout, first = notebook(STUB, "assert f()"), notebook("f = int", "assert f()")
@@ -115,8 +120,10 @@ def test_an_upload_is_surveyed_without_being_run(tmp_path):
 def test_each_test_runs_once_and_after_its_answer_whatever_was_done(seed):
     rng, cells, written = random.Random(seed), [], []
     for n in range(6):
-        cells.append(Cell("answer", f"a{n}", released=f"def f{n}():\n    # YOUR CODE HERE"))
-        cells.append(Cell("test", f"t{n}", f"t{n}", released=rng.choice(["", "# test", f"f{n}()"])))
+        cells.append(ReleasedCell("answer", f"a{n}", released=f"def f{n}():\n    # YOUR CODE HERE"))
+        cells.append(
+            ReleasedCell("test", f"t{n}", f"t{n}", released=rng.choice(["", "# test", f"f{n}()"]))
+        )
     for author in cells:
         text = author.released.replace("# YOUR CODE HERE", "return 1")
         copies = rng.choice([1, 1, 2] if author.kind == "answer" else [0, 1, 1, 2])

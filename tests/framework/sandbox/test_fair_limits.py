@@ -42,6 +42,14 @@ def test_handed_in_files_are_free_and_written_ones_are_not(sandbox, start):
         module.f(4)
 
 
+def test_as_many_files_may_be_open_as_on_a_laptop(sandbox, start):
+    code = "def f(count):\n    return len([open('data.txt') for _ in range(count)])"
+    module = start(sandbox, code, {"data.txt": b"x"})
+    assert module.f(1000) == 1000
+    with pytest.raises(OSError, match="Too many open files"):
+        module.f(1100)
+
+
 def test_no_handed_in_file_lands_outside_the_working_folder(sandbox, tmp_path):
     files = dict.fromkeys(["../../out", str(tmp_path / "out"), "a\0", "a", "a/b", "x" * 999], b"")
     child = sandbox.spawn(files=files)

@@ -80,7 +80,7 @@ def test_the_courses_imports_are_preloaded_but_not_told_to_students(tmp_path):
         "tests/hidden/a/test_a.py": "import pytest, sympy, pandas as pd",
     }
     spec = spec_of(Course(write(tmp_path, files)).assignment("a"))
-    assert spec.setup.imports == [*preload.for_student(["pandas", "sklearn"]), "sqlite3"]
+    assert spec.setup.imports == [*preload.modules_for_student(["pandas", "sklearn"]), "sqlite3"]
     assert not spec.public().setup.imports
 
 

@@ -57,14 +57,17 @@ def check(question: str, assignment: str = "") -> None:
 
 
 def score(assignment: str, question: str) -> float:
-    """For nbgrader, which takes a test cell's value as its points."""
+    """Grade one question. For nbgrader, which takes a test cell's value as its points."""
     found = _question(assignment, question)
     print(found["text"])
     return float(found["score"])
 
 
 def hidden(assignment: str, question: str, number: int) -> None:
-    """For otter, where each case passes or fails. The first to fail carries the feedback."""
+    """Report one hidden check.
+
+    For otter, where each case passes or fails. The first to fail carries the feedback.
+    """
     found = _question(assignment, question)
     if not (found["hidden"] and found["hidden"][number]):
         raise AssertionError(found["text"] if all(found["hidden"][:number]) else "See above.")

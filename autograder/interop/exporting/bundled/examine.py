@@ -40,7 +40,10 @@ def grade(assignment: Assignment, submission: Path, sandbox: bool | None) -> Res
 
 
 def late_penalty(assignment: Assignment, metadata: Path) -> float:
-    """By grading.yml. Where Gradescope gives these students a later deadline, that one holds."""
+    """The points that lateness costs.
+
+    By grading.yml. Where Gradescope gives these students a later deadline, that one holds.
+    """
     policy = assignment.config
     if not (policy.late_penalty and metadata.exists()):
         return 0.0
