@@ -115,11 +115,12 @@ class Editor:
             [
                 *map(within, (mix_ups.other_arguments, mix_ups.missing_argument)),
                 *map(within, (mix_ups.position_for_item, mix_ups.missing_offset)),
-                *map(within, (self._off_by_one, mix_ups.similar_variable, rearranged)),
+                *map(within, (mix_ups.similar_variable, self._off_by_one, rearranged)),
                 whole_statements,
             ],
             [
-                *map(within, (mix_ups.other_index, self._one_more_step, self._another_name)),
+                *map(within, (self._step_at_either_end, mix_ups.other_index, self._one_more_step)),
+                within(self._another_name),
                 self._early_return,
             ],
             [within(self._another_operator), within(self._with_a_variable)],
@@ -180,14 +181,26 @@ class Editor:
             case ast.Slice() | ast.Subscript() | ast.Compare() | ast.Call(ast.Name("range")):
                 yield from _in_each_operand(node, _NUDGES)
 
+    def _step_at_either_end(self, node: ast.AST) -> Iterator[ast.AST]:
+        """A step added to what the function returns, or to a number that it is given."""
+        match node:
+            case ast.Return(ast.Tuple()) | ast.Assign(_, ast.Tuple()):
+                pass
+            case ast.Return(ast.expr()) | ast.Assign() if self._is_a_result(node):
+                for template in self.templates:
+                    yield replaced(node, "value", _filled(template, node.value))
+            case ast.Name() | ast.Attribute() if self._is_a_value(node):
+                if ast.unparse(node) in self.inputs:
+                    yield from (_filled(template, node) for template in _SCALINGS)
+
     def _one_more_step(self, node: ast.AST) -> Iterator[ast.AST]:
-        """A step added to a statement's value, or to a number that the function is given."""
+        """A step added to any other statement's value."""
         match node:
             case ast.Return(ast.Tuple() as value) | ast.Assign(_, ast.Tuple() as value):
                 for changed in _in_each_operand(value, _NUDGES):
                     yield replaced(node, "value", changed)
-            case ast.Return(ast.expr()) | ast.Assign() | ast.AugAssign():
-                for template in self.templates if self._is_a_result(node) else (*_NUDGES, "-_"):
+            case ast.Assign() | ast.AugAssign() if not self._is_a_result(node):
+                for template in (*_NUDGES, "-_"):
                     yield replaced(node, "value", _filled(template, node.value))
             case ast.For():
                 for template in ("_.copy()", "_[::-1]", "_[1:]", "_[:-1]", "range(len(_))"):
@@ -196,9 +209,6 @@ class Editor:
                 yield replaced(node, "test", _filled("not _", node.test))
             case ast.Constant(float()):  # a default value, written in place of the setting
                 yield from (value for value in self.values if ast.unparse(value) in self.inputs)
-            case ast.Name() | ast.Attribute() if self._is_a_value(node):
-                if ast.unparse(node) in self.inputs:
-                    yield from (_filled(template, node) for template in _SCALINGS)
 
     def _is_a_result(self, statement: ast.stmt) -> bool:
         """Whether it gives what the function returns."""

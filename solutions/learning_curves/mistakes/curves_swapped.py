@@ -1,4 +1,5 @@
-"""Your two curves are swapped: the training errors come first, then the validation errors."""
+"""Your first curve holds the validation errors. The training errors come first, then the validation
+errors."""
 
 from learning_curves import learning_curve as right
 
