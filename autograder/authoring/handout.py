@@ -16,7 +16,7 @@ from autograder.course.lesson import images_in, read_lesson
 from autograder.course.solution import reference_files, solution_regions
 from autograder.errors import AutograderError
 from autograder.files.atomic import write_atomically
-from autograder.files.submission import Files
+from autograder.files.submission import Files, write_files
 from autograder.files.text import decode
 from autograder.loading.imports import packages_of
 from autograder.selfcheck.handout_data import FILE, FOLDER
@@ -70,12 +70,6 @@ def missing_parts(assignment: Assignment) -> list[str]:
             f"They go in assignments/{name}/test_public.py."
         )
     return notes
-
-
-def write_files(folder: Path, files: Files) -> None:
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
 
 
 def _remove_earlier_build(folder: Path, archive: Path) -> None:

@@ -3,10 +3,10 @@
 import secrets
 from pathlib import Path
 
-from autograder.authoring.handout import write_files
 from autograder.authoring.pages import refresh
 from autograder.course.layout import Course, files_under
 from autograder.errors import AutograderError
+from autograder.files.submission import write_files
 
 _STARTER = Path(__file__).with_name("starter")
 

@@ -3,6 +3,7 @@
 A handout ships these recordings in place of the reference itself.
 """
 
+import math
 from typing import Any, Protocol
 
 import msgspec
@@ -46,6 +47,7 @@ class RecordedReference:
         self.recording = recording
         self.live = live
         self.record = record
+        self.room = math.inf  # bytes that may still be recorded. With too few, nothing is kept
         self.position = 0  # how many requests the recording has answered
         self.is_live = False
         self.seconds: float | None = None  # for the live reference, in place of its usual time
@@ -58,12 +60,19 @@ class RecordedReference:
                 return reply
         if self.live is None:
             raise NotRecorded
+        self.room -= len(data)
+        request = data if self.record and self.room >= 0 else b""
+        outbox = [data]  # taken out again, so that a large one is freed once it is sent
+        del data
         try:
-            reply = self._caught_up(self.live).exchange(data)
+            reply = self._caught_up(self.live).exchange(outbox.pop())
         except Died as death:
             raise ReferenceStopped(f"The reference did not finish: {death}") from None
         if self.record:
-            self.recording.append((data, reply))
+            self.room -= len(reply.arrays)
+            self.recording.append((request, reply))
+            if self.room < 0:
+                self.recording.clear()
         return reply
 
     def _caught_up(self, live: LiveReference) -> Child:

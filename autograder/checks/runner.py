@@ -129,6 +129,8 @@ class CheckRunner:
         baseline = Baseline(seconds, REFERENCE_SECONDS, raises_not_implemented=True)
         turn = self._turn_of(process, check)
         reference = RecordedReference(baseline.recording, self.reference, record=True)
+        if not check.public:  # a handout needs its recordings, whatever their size
+            reference.room = _MAX_RECORDING
         return self._start(check, turn, baseline, reference, _USUAL, keep)
 
     def set_baseline(self, check: Check, process: StudentProcess) -> bool:
@@ -144,13 +146,12 @@ class CheckRunner:
         check.settle_question(run.used_student)
         check.reads_hidden_files |= check.suite.has_read_hidden_files
         recording = run.baseline.recording
-        size = sum(len(request) + len(reply.arrays) for request, reply in recording)
         if provided.rules.timed and check.public:
             raise AutograderError(
                 f"{check.id} uses rules.fast, but a handout holds no reference to time. "
                 "Move it to the hidden tests."
             )
-        if provided.rules.timed or (size > _MAX_RECORDING and not check.public):
+        if provided.rules.timed:
             recording = []
         judge_seconds = math.ceil(10 + _TIMES_THE_REFERENCE * (process_time() - started))
         baseline = run.as_baseline(self._allowance(child.meter.spent), judge_seconds, recording)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -39,3 +40,10 @@ class Submission:
     submitted_at: datetime | None = None  # with a zone; never guessed from a file's date
     members: tuple[str, ...] = ()  # other students who share this hand-in
     origin: Origin = Origin()
+
+
+def write_files(folder: Path, files: Files) -> None:
+    """Write files whose names are trusted."""
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)

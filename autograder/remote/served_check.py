@@ -30,7 +30,7 @@ from autograder.remote.proxy import Proxy
 from autograder.remote.raising import describe_error, details_of
 from autograder.remote.sandbox_objects import SandboxObjects
 from autograder.remote.shared_values import RESULTS_WATCHED, Shared, assign
-from autograder.sandbox.wire import WireError
+from autograder.sandbox.wire import Frame, WireError
 
 _one_callback_at_a_time = threading.RLock()
 
@@ -72,11 +72,11 @@ class ServedCheck:
         if self.objects.paths:
             self.objects.paths.remove()
 
-    def answer(self, request: Request, arrays: bytes) -> bytes:
+    def answer(self, request: Request, received: Frame) -> bytes:
         """Carry out one request, and return the reply's frame."""
         reply = Reply()
         try:
-            value = self._carry_out(request, arrays)
+            value = self._carry_out(request, received)
         except BaseException as error:
             cause = error.__cause__ if isinstance(error, WireError) else None  # from unpacking
             reply.raised = describe_error(cause or error, self._sources)
@@ -105,8 +105,8 @@ class ServedCheck:
         target = self.objects.handles.own(request.handle)
         return not type(getattr(target, "__self__", target)).__module__.startswith("matplotlib")
 
-    def _carry_out(self, request: Request, arrays: bytes) -> Any:
-        unpacker = self._hear(request, arrays)
+    def _carry_out(self, request: Request, received: Frame) -> Any:
+        unpacker = self._hear(request, received.arrays)
         arguments = [unpacker.unpack(argument) for argument in request.arguments]
         if request.repeats:
             arguments = with_repeats(arguments, request.arguments, request.repeats)
@@ -115,6 +115,7 @@ class ServedCheck:
         settings = request.settings
         patches = unpack_patches(settings.patches, unpacker.unpack) if settings else []
         self._follow(request, unpacker)
+        received.arrays = unpacker.arrays = b""  # they are freed before the code needs the room
         target = self.objects.handles.own(request.handle)
         if request.operation == "call_library":  # looked up before it is patched
             target = import_name(request.name)

@@ -66,16 +66,16 @@ class Server:
             self.printed.take()
             self.printed_errors.take()
         else:
-            self._answer(message, received.arrays)
+            self._answer(message, received)
 
     def _send(self, data: bytes) -> None:
         write_frame(self._outgoing, data)
 
-    def _answer(self, request: Request, arrays: bytes) -> None:
+    def _answer(self, request: Request, received: Frame) -> None:
         if request.begin:
             self._begin(request.begin)
         assert self._check
-        self._send(self._check.answer(request, arrays))
+        self._send(self._check.answer(request, received))
 
     def _ask(self, data: bytes) -> tuple[Reply, bytes]:
         """Send a callback. Until its reply comes, the test may make requests of its own."""
@@ -85,7 +85,7 @@ class Server:
             message = received.message(FROM_JUDGE)
             if type(message) is Reply:
                 return message, received.arrays
-            self._answer(message, received.arrays)
+            self._answer(message, received)
 
     def _begin(self, begin: Begin) -> None:
         if self._check is None or not begin.carry_on:

@@ -1,5 +1,6 @@
 """Values of which both sides hold a copy: noticing a change to one, and making it in the other."""
 
+import hashlib
 import operator
 import sys
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from autograder.remote.pandas_codec import is_table
 from autograder.remote.scipy_codec import is_sparse
 
 RESULTS_WATCHED = 4  # or a training loop would keep, and compare, all that a layer ever cached
+LARGE = 16 * 2**20  # bytes, above which a copy to compare with would take too much memory
 
 
 @dataclass(slots=True)
@@ -23,9 +25,23 @@ class _Bytes:
     position: int
 
 
+@dataclass(slots=True)
+class _Digest:
+    """How a large array of numbers was."""
+
+    shape: tuple[int, ...]
+    sha256: bytes
+
+    @classmethod
+    def of(cls, array: np.ndarray) -> "_Digest":
+        return cls(array.shape, hashlib.sha256(raw(np.asarray(array))).digest())
+
+
 def snapshot(value: Any) -> Any:
     """How an array, a table or a container is now. A container's members have their own."""
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        if value.nbytes > LARGE:
+            return _Digest.of(value)
         return _Bytes(value.shape, np.asarray(value).tobytes(), 0)
     if is_sparse(value):
         return _entries(value)
@@ -37,6 +53,8 @@ def differs(value: Any, was: Any) -> bool:
     if type(was) is _Bytes:
         now = raw(value if type(value) is np.ndarray else np.asarray(value))
         return value.shape != was.shape or not was.data.startswith(now, was.position)
+    if type(was) is _Digest:
+        return _Digest.of(value) != was
     if type(was) is list:
         members = _members(value)
         return len(members) != len(was) or not all(map(operator.is_, members, was))
@@ -98,8 +116,11 @@ class Shared:
         self.entries: dict[int, _Entry] = {}
 
     def add(self, number: int, value: Any, arrays: bytes = b"", position: int = -1) -> None:
-        """An array that has just arrived is compared with its own frame, which saves a copy."""
-        was = snapshot(value) if position < 0 else _Bytes(value.shape, arrays, position)
+        """An array that has just arrived in a small frame is compared with that, to save a copy."""
+        if position < 0 or len(arrays) > LARGE:
+            was = snapshot(value)
+        else:
+            was = _Bytes(value.shape, arrays, position)
         self.entries[number] = _Entry(value, was)
 
     def changed(self) -> list[tuple[int, Any]]:

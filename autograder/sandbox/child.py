@@ -69,8 +69,10 @@ class Child:
         try:
             if data:
                 write_frame(self.writer, data)
+                self.traffic += len(data)
+                del data  # a large one is freed while the child works
             reply = read_frame(self.reader, (meter.memory_mb << 20) // 4)
-            self.traffic += len(data) + len(reply.arrays)
+            self.traffic += len(reply.arrays)
             return reply
         except WireError as error:
             raise self.broke_protocol(error) from None

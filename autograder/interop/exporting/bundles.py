@@ -11,12 +11,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from autograder.authoring.checker import zipped
-from autograder.authoring.handout import build_handout, write_files
+from autograder.authoring.handout import build_handout
 from autograder.course.config import Limits
 from autograder.course.layout import Assignment, files_under
 from autograder.course.solution import is_package
 from autograder.errors import AutograderError
-from autograder.files.submission import Files
+from autograder.files.submission import Files, write_files
 from autograder.gradebook.location import locate
 from autograder.interop.exporting import notebooks
 from autograder.interop.exporting.bundled.bridge import sealed_path

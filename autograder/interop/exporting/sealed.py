@@ -18,11 +18,10 @@ import yaml
 from msgspec.structs import replace
 
 from autograder.authoring.checker import checker_wheel, packages_for
-from autograder.authoring.handout import write_files
 from autograder.course.grading_files import shared_test_files, with_named_entries
 from autograder.course.layout import Assignment, Course, files_under
 from autograder.errors import AutograderError
-from autograder.files.submission import Files
+from autograder.files.submission import Files, write_files
 from autograder.judges.local import Judges
 from autograder.loading.imports import packages_of
 from autograder.result import Result

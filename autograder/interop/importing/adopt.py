@@ -9,11 +9,11 @@ from typing import Any
 
 import yaml
 
-from autograder.authoring.handout import write_files
 from autograder.course.config import read_config
 from autograder.course.layout import Assignment, Course
 from autograder.errors import AutograderError
 from autograder.files.atomic import replacing
+from autograder.files.submission import write_files
 from autograder.files.text import decode
 from autograder.interop.importing.edit_yaml import with_key
 from autograder.interop.importing.imported import Imported, marked_by_staff

@@ -17,10 +17,9 @@ import nbformat
 from otter.run import AutograderConfig
 from otter.test_files import ExceptionTestFile, OKTestFile, test_case
 
-from autograder.authoring.handout import write_files
 from autograder.course.config import RESERVED_COLUMNS
 from autograder.errors import AutograderError
-from autograder.files.submission import Files
+from autograder.files.submission import Files, write_files
 from autograder.files.text import decode
 from autograder.interop.importing import otter_files
 from autograder.interop.importing.imported import Imported, marked_by_staff
