@@ -29,6 +29,7 @@ Arguments = ParamSpec("Arguments")
 T = TypeVar("T")
 
 _STOPPED = "Grading was stopped."
+_BACKGROUND = 10  # niceness
 
 
 class JudgeFailed(AutograderError):
@@ -59,7 +60,7 @@ class _Task:
 class _JudgeProcess:
     """The pool's end of one process that runs `worker.main`."""
 
-    def __init__(self, core: int | None) -> None:
+    def __init__(self, core: int | None, background: bool) -> None:
         self.popen = subprocess.Popen(
             python_command(worker.__name__),
             stdin=subprocess.PIPE,
@@ -71,6 +72,9 @@ class _JudgeProcess:
         if core is not None:
             with suppress(OSError):
                 os.sched_setaffinity(self.popen.pid, {core})
+        if background:
+            with suppress(AttributeError, OSError):
+                os.setpriority(os.PRIO_PROCESS, self.popen.pid, _BACKGROUND)
 
     def send(self, message: object) -> None:
         with suppress(OSError, ValueError):  # `receive` reports it
@@ -117,6 +121,7 @@ class Pool(Generic[Engine]):
     ) -> None:
         self.spec = spec
         self.jobs = jobs or processors()
+        self.background = False  # set before entering: the judges give way to other processes
         self._open_sandbox = partial(Sandbox, spec.setup, server, sandbox)
         self._open_engine = partial(open_engine, spec)
         self._tasks: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
@@ -165,8 +170,8 @@ class Pool(Generic[Engine]):
         """
         cores = _cores()
         if len(cores) == self.jobs:
-            return _JudgeProcess(cores[number])
-        return _JudgeProcess(None)
+            return _JudgeProcess(cores[number], self.background)
+        return _JudgeProcess(None, self.background)
 
     def _serve(self, number: int) -> None:
         """Feed one judge, and those that replace it, until the pool closes."""

@@ -113,7 +113,9 @@ class Worker(threading.Thread):
             try:
                 assignment = self.site.course.assignment(self.name)
                 version = assignment.version()
-                with Judges(assignment, jobs=self.jobs) as judges:
+                judges = Judges(assignment, jobs=self.jobs)
+                judges.background = True  # in a rush, receipts come before scores
+                with judges:
                     judges.wait()
                     if judges.spec.mistakes:
                         judges.prepare()  # before the first wrong upload needs them
