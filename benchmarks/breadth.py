@@ -94,7 +94,7 @@ def scale(folder: Path) -> Rows:
     rows = "".join(f"Student {n},s{n:05},A,\n" for n in range(count))
     (course / "canvas.csv").write_text(f"Student,ID,Section,ridge (1)\n{rows}")
     commands = {
-        "every page and the class report written anew": ["grade", "ridge", work, "--out", "again"],
+        "then the search for faulty lines": ["grade", "ridge", work, "--out", "again"],
         "`export`": ["export", "ridge", "--to", "canvas", "--roster", "canvas.csv", "--out", "up"],
         "`results`": ["results", "ridge"],
         "`show` one student": ["show", "ridge", "s00001"],
@@ -127,6 +127,13 @@ def student(folder: Path) -> Rows:
     yield "Bare pytest on its public tests", measure([bare], handout, CORES)
     (handout / "conftest.py").unlink()
     yield "`check` on the same tests", measure([[AUTOGRADER, "check"]], handout, CORES)
+    for count in (0, 10):
+        notebook = as_notebook((handout / "regularization.py").read_text(encoding="utf-8"))
+        cells = ["import autograder", *["autograder.check()"] * count]
+        notebook.cells += map(nbformat.v4.new_code_cell, cells)
+        nbformat.write(notebook, handout / "timed.ipynb")
+        run_all = [BIN / "jupyter", "execute", "timed.ipynb"]
+        yield f"Run All with {count} check cells", measure([run_all], handout, CORES)
 
 
 def audits(folder: Path) -> Rows:
