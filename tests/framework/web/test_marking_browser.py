@@ -7,11 +7,12 @@ from types import SimpleNamespace
 import pytest
 from gradebook.conftest import postgres_server  # noqa: F401
 from playwright.sync_api import expect
+from support import write
 from web.browser import assert_fits
 from web.driver import Person, Server
 from web.lms import INSTRUCTOR, Lms, until
 from web.marking_support import hand_in_essay, store
-from web.sample import MEAN, make_course
+from web.sample import CONFIG, MEAN, make_course
 from web.test_display import encoded, picture
 
 from autograder.result import CheckResult, Hold, Question, Result
@@ -308,3 +309,36 @@ def test_withdraw_and_extend_respect_what_a_colleague_did(school, new_page):
     bea.click("Withdraw", "button")
     bea.sees("due 4 Mar 2020")
     assert_fits(bea.view)
+
+
+def test_a_mark_on_an_overridden_question_is_refused_and_its_comment_kept(school, new_page):
+    hand_in_essay(school.student("ada", "essay"), "Mine.")
+    ta = Marker.by_lms(new_page(), school.canvas, school.course)
+    ta.start()
+    ta.is_at("Mine.")
+    [ada] = school.staff("essay").students()
+    school.server.command("override", "essay", ada, "3", "--question", "why", "--reason", "Oral")
+    ta.comment.fill("Keep my typing")
+    ta.score.fill("1")
+    ta.press("Enter")
+    ta.sees("Withdraw the override first")
+    expect(ta.comment).to_have_value("Keep my typing")
+
+
+def test_a_groups_history_shows_which_extension_is_in_force(tmp_path, new_page):
+    course = make_course(tmp_path)
+    groups = CONFIG.replace("essay:", "essay:\n    groups: {red: [ann, bob]}")
+    write(course, {"grading.yml": groups})
+    store(course, "essay", Result("ann", "graded", 0, 10, []), {"essay.py": MEAN.encode()})
+    server = Server(course, "--jobs", "1")
+    try:
+        server.command("extend", "essay", "ann", "3 days")
+        server.command("extend", "essay", "bob", "1 day")
+        ta = Marker.by_link(new_page(), server, "Bea")
+        ta.click("bob")
+        expect(ta.view.locator("body")).to_contain_text(
+            re.compile(r"until 7 Mar 2020, 23:59 KST\s+In force")
+        )
+        ta.sees("A later deadline holds")
+    finally:
+        server.stop()
