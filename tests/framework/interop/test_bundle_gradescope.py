@@ -120,7 +120,12 @@ def test_gradescope(container):
     assert results["score"] == 0 and "could not be read" in results["output"]
 
     container.watch = True
-    greedy = RIGHT + "def norm(x):\n    return len([np.ones(2**21) for _ in range(60)])\n"  # 1 GB
+    greedy = RIGHT + (
+        "def norm(x):\n"
+        "    held = np.ones(200 << 17)\n"
+        "    __import__('time').sleep(1)\n"  # so that the sampling cannot miss these 200 MB
+        "    return len([np.ones(2**21) for _ in range(60)])\n"  # 1 GB
+    )
     assert container.grade({"stats.py": greedy})["score"] == 3
     assert 200 << 20 < container.peak < 768 << 20
 
