@@ -183,6 +183,7 @@ def _traits_of(function: Function) -> dict[str, set[object]]:
 
 
 def _uses_in(node: ast.AST) -> Iterator[tuple[ast.AST | None, object]]:
+    """The node's parts, each with a trait that it gets from its place there."""
     match node:
         case ast.Call(called, arguments):
             for place, argument in enumerate(arguments):
@@ -202,13 +203,22 @@ def _uses_in(node: ast.AST) -> Iterator[tuple[ast.AST | None, object]]:
                 yield from ((part, id(target)) for part in target.elts)
         case ast.Compare(left, _, [right]):
             yield from ((left, id(node)), (right, id(node)))
-        case ast.Assign([ast.Tuple(targets)]):
-            yield from ((target, id(node)) for target in targets)
-        case ast.Assign([target], ast.Name() as value):
-            yield from ((target, id(node)), (value, id(node)))
-        case ast.Assign([target], ast.Call(called)):
+        case ast.Assign([target], value):
+            yield from _uses_in_assignment(target, value, id(node))
+
+
+def _uses_in_assignment(
+    target: ast.expr, value: ast.expr, together: int
+) -> Iterator[tuple[ast.AST, object]]:
+    """`together` is the trait of the names that this one statement links."""
+    match target, value:
+        case ast.Tuple(parts), _:
+            yield from ((part, together) for part in parts)
+        case _, ast.Name():
+            yield from ((target, together), (value, together))
+        case _, ast.Call(called):
             yield target, ("result", ast.unparse(called))
             if isinstance(called, ast.Attribute) and called.attr in _POSITIONS:
                 yield target, "index"
-        case ast.Assign([target], value):
+        case _:
             yield target, ("set to", type(value))
