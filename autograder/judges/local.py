@@ -39,16 +39,20 @@ class SubmissionGrader(Protocol):
 
 
 class Judges(Pool[SubmissionGrader]):
-    """Grades submissions to one assignment, in parallel. See Pool for `sandbox`."""
+    """Grades submissions to one assignment, in parallel. See Pool for the options."""
 
     def __init__(
-        self, assignment: Assignment, jobs: int | None = None, sandbox: bool | None = True
+        self,
+        assignment: Assignment,
+        jobs: int | None = None,
+        sandbox: bool | None = True,
+        background: bool = False,
     ) -> None:
         spec = spec_of(assignment)
         if assignment.config.imported_from:
-            super().__init__(_open_imported, spec, jobs, sandbox, load_cell_server)
+            super().__init__(_open_imported, spec, jobs, sandbox, load_cell_server, background)
         else:
-            super().__init__(_open_native, spec, jobs, sandbox)
+            super().__init__(_open_native, spec, jobs, sandbox, background=background)
 
     def prepare(self) -> Future[None]:
         """Have a judge do now what would otherwise wait for the first wrong answer."""

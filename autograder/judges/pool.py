@@ -108,7 +108,8 @@ class Pool(Generic[Engine]):
     """Runs tasks on `jobs` copies of an engine. Use it as a context manager, from any thread.
 
     `sandbox` is True to insist on confinement, False for none, and None for the author's own
-    code, which is confined where that is possible.
+    code, which is confined where that is possible. In the `background`, the judges give way to
+    other processes.
     """
 
     def __init__(
@@ -118,10 +119,11 @@ class Pool(Generic[Engine]):
         jobs: int | None,
         sandbox: bool | None,
         server: LoadServer = load_server,
+        background: bool = False,
     ) -> None:
         self.spec = spec
         self.jobs = jobs or processors()
-        self.background = False  # set before entering: the judges give way to other processes
+        self._background = background
         self._open_sandbox = partial(Sandbox, spec.setup, server, sandbox)
         self._open_engine = partial(open_engine, spec)
         self._tasks: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
@@ -170,8 +172,8 @@ class Pool(Generic[Engine]):
         """
         cores = _cores()
         if len(cores) == self.jobs:
-            return _JudgeProcess(cores[number], self.background)
-        return _JudgeProcess(None, self.background)
+            return _JudgeProcess(cores[number], self._background)
+        return _JudgeProcess(None, self._background)
 
     def _serve(self, number: int) -> None:
         """Feed one judge, and those that replace it, until the pool closes."""

@@ -113,9 +113,8 @@ class Worker(threading.Thread):
             try:
                 assignment = self.site.course.assignment(self.name)
                 version = assignment.version()
-                judges = Judges(assignment, jobs=self.jobs)
-                judges.background = True  # in a rush, receipts come before scores
-                with judges:
+                # In a rush, receipts come before scores.
+                with Judges(assignment, jobs=self.jobs, background=True) as judges:
                     judges.wait()
                     if judges.spec.mistakes:
                         judges.prepare()  # before the first wrong upload needs them
